@@ -1,0 +1,17 @@
+"""Trees, forests and boosting, made to be read: `import treelab as tl`."""
+
+from importlib import import_module
+from typing import Any
+
+from treelab import datasets
+
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    """Load plotly and ipywidgets only when a figure or an explorer is first wanted."""
+    if name == "explore":
+        return import_module("treelab.explore")
+    if name.startswith("plot_"):
+        return getattr(import_module("treelab.plots"), name)
+    raise AttributeError(f"module 'treelab' has no attribute {name!r}")
