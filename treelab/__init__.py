@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import Any
 
 from treelab import datasets
+from treelab.evaluate.metrics import accuracy, confusion_matrix, log_loss, rmse, roc_auc, roc_curve
+from treelab.evaluate.splits import kfold, split
 
 __version__ = "0.1.0"
 

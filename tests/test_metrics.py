@@ -1,0 +1,129 @@
+import itertools
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics as sk
+
+import treelab as tl
+from treelab.evaluate.metrics import METRICS, metric_named
+
+REFERENCE = json.loads((Path(__file__).parent / "reference/auc.json").read_text(encoding="utf-8"))
+
+
+def hand_till_by_pairs(truth, scores):
+    chances = []
+    for i, j in itertools.permutations(np.unique(truth), 2):
+        gaps = scores[truth == i, i][:, None] - scores[truth == j, i]
+        chances.append(np.mean((gaps > 0) + (gaps == 0) / 2))
+    return np.mean(chances)
+
+
+def tied_probabilities(seed, shape, classes):
+    return np.random.default_rng(seed).multinomial(8, [1 / classes] * classes, shape) / 8
+
+
+@pytest.mark.parametrize("case", REFERENCE.values(), ids=REFERENCE)
+def test_auc_matches_yardstick(case):
+    y, proba = np.array(case["classes"])[case["truth"]], case["probabilities"]
+    assert tl.roc_auc(y, proba) == pytest.approx(case["hand_till"], abs=1e-9)
+    assert tl.roc_auc(y, proba, average="ovr") == pytest.approx(case["macro_one_vs_rest"], abs=1e-9)
+
+
+def test_ties_count_half_in_any_row_order():
+    y, scores = np.array([0, 0, 1, 1]), np.array([0.2, 0.6, 0.6, 0.9])
+    for order in map(list, itertools.permutations(range(4))):
+        assert tl.roc_auc(y[order], scores[order]) == 0.875
+        assert tl.roc_auc(y[order], np.c_[1 - scores, scores][order]) == 0.875
+
+
+def test_tiny_scores_keep_their_order():
+    assert tl.roc_auc([0, 1], [1e-30, 2e-30]) == 1
+
+
+@pytest.mark.parametrize("classes", [2, 3, 5])
+def test_batched_cores_match_one_candidate_at_a_time(classes):
+    truth = np.arange(40) ** 2 % 7 % classes
+    batch = tied_probabilities(classes, (2, 3, 40), classes)
+    oracles = {
+        "roc_auc": hand_till_by_pairs,
+        "accuracy": lambda y, p: sk.accuracy_score(y, p.argmax(axis=1)),
+        "log_loss": lambda y, p: sk.log_loss(y, p, labels=range(classes)),
+    }
+    for name, oracle in oracles.items():
+        expected = [[oracle(truth, proba) for proba in row] for row in batch]
+        np.testing.assert_allclose(METRICS[name].score(truth, batch), expected)
+
+
+def test_worked_values():
+    assert tl.rmse([1, 2], [4, 6]) == pytest.approx(12.5**0.5)
+    assert tl.rmse(np.uint8([0]), np.uint8([200])) == 200
+    assert tl.rmse(pd.DataFrame({"y": [1, 2]}), [1, 2]) == 0
+    assert METRICS["mse"].score(np.array([1, 2]), np.array([[4, 6], [1, 2]])).tolist() == [12.5, 0]
+    assert tl.accuracy(pd.Categorical(list("abba")), list("abaa")) == 0.75
+    assert tl.log_loss([True, False], [0.5, 0.75]) == pytest.approx(np.log(8) / 2)
+    assert tl.log_loss(["a"], [[0.5, 0.5]], classes=["a", "b"]) == pytest.approx(np.log(2))
+
+
+def test_an_absent_class_keeps_its_column():
+    y, proba = np.array([0, 2, 2, 0, 2]), tied_probabilities(0, 5, 3)
+    assert tl.roc_auc(y, proba, classes=[0, 1, 2]) == pytest.approx(hand_till_by_pairs(y, proba))
+    assert tl.roc_curve(y, proba, classes=[0, 1, 2])["class"].unique().tolist() == [0, 2]
+    assert np.isnan(METRICS["roc_auc"].score(np.array([1, 1]), np.ones((4, 2, 3)))).sum() == 4
+
+
+def test_named_columns_are_matched_by_name():
+    proba = pd.DataFrame({"b": [0.1, 0.8], "a": [0.9, 0.2]})
+    assert tl.roc_auc(["a", "b"], proba) == 1
+    assert tl.roc_auc(["a", "b"], proba, classes=["a", "b"]) == 1
+    assert tl.roc_auc(["a", "b"], proba.to_numpy(), classes=["b", "a"]) == 1
+    assert tl.roc_auc(["a", "b"], proba["a"]) == 1
+    assert tl.roc_curve(["a", "b"], proba["a"])["class"].unique().tolist() == ["a"]
+
+
+def test_roc_curves_match_scikit_learn():
+    y, proba = np.array(list("abc") * 10), tied_probabilities(1, 30, 3)
+    for column, (label, curve) in enumerate(tl.roc_curve(y, proba).groupby("class")):
+        expected = sk.roc_curve(y == label, proba[:, column], drop_intermediate=False)
+        found = curve[["false_positive_rate", "true_positive_rate", "threshold"]]
+        np.testing.assert_allclose(found.T, expected)
+
+
+def test_confusion_matrix_has_the_truth_down_the_side():
+    table = tl.confusion_matrix([7, 7, 3], [3, 9, 3])
+    assert table.to_numpy().tolist() == [[1, 0, 0], [1, 0, 1], [0, 0, 0]]
+    assert (table.index.name, table.columns.name) == ("truth", "predicted")
+    assert table.index.tolist() == [3, 7, 9]
+    assert tl.confusion_matrix(["a"], ["a"], classes=["b", "a"]).loc["b"].sum() == 0
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: tl.rmse([1, 2], [1]), "2 rows but predicted has 1"),
+        (lambda: tl.rmse(pd.Series([1, 2]), pd.Series([1, 2])[::-1]), "another order"),
+        (lambda: tl.rmse([], []), "no rows"),
+        (lambda: tl.rmse(1, 2), "one value per row"),
+        (lambda: tl.rmse([1, None], [1, 2]), "1 missing"),
+        (lambda: tl.rmse([1, 2], [1, np.inf]), "infinite"),
+        (lambda: tl.rmse(["1", "2"], [1, 2]), "must hold numbers"),
+        (lambda: tl.accuracy(["a", np.nan], ["a", "a"]), "1 missing"),
+        (lambda: tl.accuracy(["a", "b"], [0, 1]), "never match"),
+        (lambda: tl.accuracy([0, 1], [0.2, 0.9]), "not class labels"),
+        (lambda: tl.accuracy([0, 1], np.eye(2)), r"shape \(2, 2\)"),
+        (lambda: tl.confusion_matrix(range(3000), range(3000)), "use rmse"),
+        (lambda: tl.log_loss([0, 1], [0.5, 3]), "between 0 and 1"),
+        (lambda: tl.roc_auc([1, 1], [0.2, 0.9]), "only one class"),
+        (lambda: tl.roc_auc([0, 1], np.eye(3)[:2]), "classes=model.classes_"),
+        (lambda: tl.roc_auc([0, 1, 2], [0.1, 0.2, 0.3]), "every column"),
+        (lambda: tl.roc_auc(["a", "z"], np.eye(2), classes=["a", "b"]), "'z', which is not among"),
+        (lambda: tl.roc_auc([0, 1], np.eye(2), classes=[0, 0]), "repeat"),
+        (lambda: tl.roc_auc([0, 1], np.eye(2), average="macro"), "hand_till"),
+        (lambda: metric_named("rmse", for_classes=True), "for a classifier"),
+    ],
+)
+def test_bad_input_names_its_cause(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

@@ -1,0 +1,1 @@
+"""Judging a model: metrics, splits and folds, tuning, dependence, importance and comparison."""
