@@ -1,0 +1,44 @@
+"""The figure that every `plot_*` function returns."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from treelab.plots import theme
+from treelab.plots.panel import Panel, arrange
+from treelab.plots.summary import summarise
+
+
+class Figure(go.Figure):
+    """A plotly figure that shows offline in JupyterLab and has a short text form."""
+
+    def __repr__(self) -> str:
+        return summarise(self.to_dict())
+
+    def _repr_mimebundle_(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        drawing = json.loads(self.to_json()) | {"config": theme.CONFIG}
+        return {"application/vnd.plotly.v1+json": drawing, "text/plain": repr(self)}
+
+    # plotly's own display methods would add a copy of plotly.js, or fetch one from the web.
+    _ipython_display_ = _repr_html_ = None
+
+    def show(self, *args: Any, **kwargs: Any) -> None:
+        """Show the figure in the notebook. Outside one, or given a renderer, act as plotly does."""
+        from IPython import get_ipython
+        from IPython.display import display
+
+        if args or kwargs or get_ipython() is None:
+            super().show(*args, **kwargs)
+        else:
+            display(self)
+
+
+def figure(*rows: Panel | Sequence[Panel], **options: Any) -> Figure:
+    """Panels as a finished figure; the arguments are those of `arrange`."""
+    made = arrange(*rows, binary=False, **options)
+    # JupyterLab's plotly renderer cannot follow the theme, so the figure brings its own page.
+    layout = made["layout"]
+    layout |= {"paper_bgcolor": "white", "font": layout["font"] | {"color": theme.DARK_TEXT}}
+    return Figure(made)

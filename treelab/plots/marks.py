@@ -1,0 +1,207 @@
+"""The things a panel is drawn with. Each takes plain text, and any plotly option by keyword.
+
+A mark with a `name` is listed in its panel's legend.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from treelab.plots import theme
+from treelab.plots.panel import Limits, Mark
+from treelab.plots.text import escape
+
+
+def floats(values: ArrayLike) -> np.ndarray:
+    return np.asarray(values, dtype=float)
+
+
+def line(
+    x: ArrayLike,
+    y: ArrayLike,
+    name: str = "",
+    colour: str = theme.BLUE,
+    *,
+    width: float = 2.5,
+    dash: str = "solid",
+    shape: str = "linear",
+    **options: Any,
+) -> Mark:
+    """A curve, which NaN breaks. `shape="hv"` makes steps; `mode="lines+markers"` adds dots."""
+    style = {"color": colour, "width": width, "dash": dash, "shape": shape}
+    return _trace("scatter", x, y, name) | {"mode": "lines", "line": style} | options
+
+
+def bundle(x: ArrayLike, curves: ArrayLike, name: str = "", colour: str = theme.GREY) -> Mark:
+    """Many faint curves over the same x, (curves, len(x)), as one quick trace."""
+    rows = np.pad(floats(curves), ((0, 0), (0, 1)), constant_values=np.nan)
+    across = np.tile(np.append(floats(x), np.nan), len(rows))
+    faint = theme.translucent(colour, float(np.clip(2.5 / np.sqrt(len(rows) + 1), 0.2, 0.7)))
+    return line(across, rows.ravel(), name, faint, width=1, hoverinfo="skip", hovertemplate="")
+
+
+def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str = theme.BLUE) -> Mark:
+    """The shaded area between two curves, such as a mean and its standard error."""
+    around = np.r_[floats(x), floats(x)[::-1]], np.r_[floats(low), floats(high)[::-1]]
+    fill = {"fill": "toself", "fillcolor": theme.translucent(colour, 0.18)}
+    return line(*around, width=0) | fill | {"hoverinfo": "skip", "hovertemplate": ""}
+
+
+def points(
+    x: ArrayLike,
+    y: ArrayLike,
+    name: str = "",
+    colour: str | list[str] = theme.GREY,
+    *,
+    size: float | np.ndarray = 7,
+    symbol: str = "circle",
+    opacity: float = 0.8,
+    **options: Any,
+) -> Mark:
+    marker = {"color": colour, "size": size, "symbol": symbol, "opacity": opacity}
+    return _trace("scatter", x, y, name) | {"mode": "markers", "marker": marker} | options
+
+
+def ring(x: float, y: float, name: str = "", colour: str = theme.HIGHLIGHT, size: int = 15) -> Mark:
+    """A ring round one place: the current setting, the best, or a chosen row."""
+    mark = points([x], [y], name, colour, size=size, symbol="circle-open", opacity=1)
+    mark["marker"]["line"] = {"width": 3}
+    return mark | {"cliponaxis": False}
+
+
+def class_points(
+    x: ArrayLike,
+    y: ArrayLike,
+    labels: ArrayLike,
+    classes: Iterable[Any] | None = None,
+    **options: Any,
+) -> list[Mark]:
+    """Points with a colour and a shape per class. Each carries its row's position as customdata."""
+    column = pd.Series(np.asarray(labels, dtype=object))
+    names = list(pd.Categorical(column).categories if classes is None else classes)
+    styles = zip(names, theme.class_colours(names), theme.class_symbols(names), strict=True)
+    marks = []
+    for name, colour, symbol in styles:
+        rows = np.flatnonzero(column.isin([name]))
+        style = {"symbol": symbol, "opacity": 0.9, "customdata": rows.tolist()} | options
+        marks.append(points(floats(x)[rows], floats(y)[rows], str(name), colour, **style))
+    return marks
+
+
+def value_points(
+    x: ArrayLike, y: ArrayLike, values: ArrayLike, limits: Limits, title: str = "", **options: Any
+) -> Mark:
+    """Points coloured by a number. A `title` adds the colour bar."""
+    mark = points(x, y, **{"opacity": 1, "customdata": list(range(np.size(x)))} | options)
+    mark["marker"] |= colour_scale(limits, title) | {"color": floats(values)}
+    mark["marker"]["line"] = {"color": "rgba(20,24,32,0.7)", "width": 0.8}
+    return mark | {"hovertemplate": "%{x}, %{y}: %{marker.color:,.5~g}<extra></extra>"}
+
+
+def bars(
+    positions: ArrayLike,
+    lengths: ArrayLike,
+    name: str = "",
+    colour: str | list[str] = theme.BLUE,
+    *,
+    horizontal: bool = False,
+    **options: Any,
+) -> Mark:
+    """Bars at numbered positions, which `axis(labels=…)` can name."""
+    x, y = (lengths, positions) if horizontal else (positions, lengths)
+    style = {"orientation": "h" if horizontal else "v", "marker": {"color": colour}}
+    hover = f"%{{{'x' if horizontal else 'y'}}}<extra></extra>"
+    return _trace("bar", x, y, name) | style | {"hovertemplate": hover} | options
+
+
+def boxes(corners: ArrayLike, fills: list[str], outline: dict[str, Any], **options: Any) -> Mark:
+    """Rectangles, each (left, right, bottom, top), as one trace that answers hovers and clicks."""
+    left, right, bottom, top = floats(corners).reshape(-1, 4).T
+    place = {"width": right - left, "base": bottom, "marker": {"color": fills, "line": outline}}
+    return bars((left + right) / 2, top - bottom, **place | {"hovertemplate": ""} | options)
+
+
+def heatmap(
+    x: ArrayLike,
+    y: ArrayLike,
+    z: ArrayLike,
+    limits: Limits | None = None,
+    title: str = "",
+    **options: Any,
+) -> Mark:
+    """Cells coloured by z, which is (len(y), len(x)). A `title` adds the colour bar."""
+    scale = colour_scale(limits or extent(z), title)
+    scale |= {"zmin": scale.pop("cmin"), "zmax": scale.pop("cmax"), "z": floats(z)}
+    hover = {"hovertemplate": "%{x}, %{y}: %{z:,.4~g}<extra></extra>", "hoverongaps": False}
+    return _trace("heatmap", x, y, "") | scale | hover | options
+
+
+def labels(x: ArrayLike, y: ArrayLike, texts: Iterable[str], **options: Any) -> Mark:
+    """Words at places in the data. A newline starts a new line."""
+    text = [escape(words).replace("\n", "<br>") for words in texts]
+    style = {"mode": "text", "text": text, "hoverinfo": "skip", "hovertemplate": ""}
+    return _trace("scatter", x, y, "") | style | {"cliponaxis": False} | options
+
+
+def rule(
+    *,
+    x: float | None = None,
+    y: float | None = None,
+    label: str = "",
+    colour: str = theme.GREY,
+    dash: str = "dash",
+    width: float = 1.5,
+) -> Mark:
+    """A line right across the panel: upright at `x`, or level at `y`."""
+    if y is None:
+        place = {"x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "y domain"}
+        anchor = {"xanchor": "left", "yanchor": "top"}
+    else:
+        place = {"y0": y, "y1": y, "x0": 0, "x1": 1, "xref": "x domain"}
+        anchor = {"xanchor": "right", "yanchor": "bottom"}
+    words = {"text": escape(label), "textposition": "end", "textangle": 0, **anchor}
+    words_font = {"font": {"size": theme.SMALL_FONT_SIZE, "color": colour}}
+    style = {"color": colour, "dash": dash, "width": width}
+    return {"type": "line", "line": style, "label": words | words_font, "opacity": 1, **place}
+
+
+def note(text: str, x: float = 0.5, y: float = 0.5, **options: Any) -> Mark:
+    """Words at a place given as shares of the panel, from (0, 0) at its bottom left."""
+    place = {"x": x, "y": y, "xref": "x domain", "yref": "y domain", "showarrow": False}
+    return {"type": "annotation", "text": escape(text).replace("\n", "<br>"), **place, **options}
+
+
+def error_bars(low: ArrayLike, middle: ArrayLike, high: ArrayLike, colour: str) -> dict[str, Any]:
+    """Whiskers, to pass to a mark as `error_x=` or `error_y=`."""
+    below, above = floats(middle) - floats(low), floats(high) - floats(middle)
+    return {"array": above, "arrayminus": below, "color": colour, "thickness": 1.5, "width": 4}
+
+
+def colour_scale(limits: Limits, title: str = "") -> dict[str, Any]:
+    """The one scale for numbers, as marker options. A `title` adds the colour bar."""
+    low, high = limits if limits[0] < limits[1] else padded(limits)
+    scale = {"colorscale": theme.COLOUR_SCALE, "cmin": low, "cmax": high, "showscale": bool(title)}
+    bar = {"colorbar": {"title": {"text": escape(title), "side": "right"}}}
+    return scale | (bar if title else {})
+
+
+def extent(values: ArrayLike) -> Limits:
+    """The least and greatest finite values."""
+    finite = floats(values)[np.isfinite(floats(values))]
+    return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
+
+
+def padded(values: ArrayLike, share: float = 0.04) -> Limits:
+    """Axis limits that hold the values with a little room to spare."""
+    low, high = extent(values)
+    room = share * (high - low) or share * abs(high) or 1.0
+    return low - room, high + room
+
+
+def _trace(kind: str, x: ArrayLike, y: ArrayLike, name: str) -> Mark:
+    hover = ("%{fullData.name}<br>" if name else "") + "%{x}, %{y}<extra></extra>"
+    trace = {"type": kind, "x": floats(x), "y": floats(y), "hovertemplate": hover}
+    return trace | {"name": escape(name), "showlegend": bool(name)}

@@ -1,0 +1,137 @@
+"""Colours and type sizes that read on a projector, in a light theme and in a dark one.
+
+Backgrounds are clear, greys are translucent and text has no colour of its own, so a figure takes
+on the page around it.
+"""
+
+from collections.abc import Iterable
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+WIDTH = 820  # pixels: a notebook's output area on a 1280-pixel laptop. Wider figures stretch.
+FONT_FAMILY = "Arial, 'Liberation Sans', Helvetica, sans-serif"
+FONT_SIZE, SMALL_FONT_SIZE, TITLE_FONT_SIZE = 14, 13, 15
+
+# Okabe and Ito's palette for colour-blind readers, with a blue light enough for a dark page.
+BLUE, ORANGE, GREEN, PURPLE = "#2680c2", "#e69f00", "#009e73", "#cc79a7"
+RED, SKY, GREY = "#d55e00", "#56b4e9", "#8a8f98"
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY)
+PALETTE += ("#b8ae28", "#8c6bd9", "#a6683c", "#44aa99", "#b0407e", GREY)
+SYMBOLS = ("circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "x")
+SPECIES = {"Adelie": ORANGE, "Chinstrap": BLUE, "Gentoo": GREEN}
+TRAIN, TEST, VALIDATION, HIGHLIGHT = BLUE, RED, GREEN, "#e8336d"
+
+CLEAR = "rgba(0,0,0,0)"
+WASH, GRID, EDGE = (f"rgba(135,140,150,{alpha})" for alpha in (0.13, 0.2, 0.75))
+DARK_TEXT, LIGHT_TEXT = "#1d2129", "#ffffff"
+
+# Viridis without its darkest end, which a dark page would swallow.
+SCALE = ("#46408a", "#365f8d", "#287d8e", "#1f9a8a", "#35b779", "#74d055", "#c2df23", "#fde725")
+COLOUR_SCALE = [[i / (len(SCALE) - 1), colour] for i, colour in enumerate(SCALE)]
+
+LAYOUT: dict[str, Any] = {
+    "template": {"layout": {}},
+    "paper_bgcolor": CLEAR,
+    "plot_bgcolor": CLEAR,
+    "font": {"family": FONT_FAMILY, "size": FONT_SIZE},
+    "hovermode": "closest",
+    "hoverlabel": {
+        "bgcolor": DARK_TEXT,
+        "bordercolor": GREY,
+        "align": "left",
+        "font": {"family": FONT_FAMILY, "size": SMALL_FONT_SIZE, "color": LIGHT_TEXT},
+    },
+    "barmode": "overlay",
+    "showlegend": True,
+    "modebar": {"bgcolor": CLEAR, "color": EDGE, "activecolor": BLUE},
+}
+AXIS: dict[str, Any] = {
+    "gridcolor": GRID,
+    "linecolor": EDGE,
+    "showline": True,
+    "zeroline": False,
+    "ticks": "outside",
+    "ticklen": 4,
+    "tickcolor": EDGE,
+    "tickfont": {"size": SMALL_FONT_SIZE},
+    "exponentformat": "power",
+    "minexponent": 5,
+    "separatethousands": True,
+    "hoverformat": ",.5~g",
+}
+SCENE: dict[str, Any] = {
+    "camera": {"eye": {"x": -1.35, "y": -1.6, "z": 0.75}, "center": {"z": -0.17}},
+    "aspectratio": {"x": 1.15, "y": 1.15, "z": 0.8},
+}
+SCENE_AXIS: dict[str, Any] = {
+    "gridcolor": GREY,
+    "zeroline": False,
+    "showspikes": False,
+    "nticks": 6,
+    "tickfont": {"size": 12},
+    "hoverformat": AXIS["hoverformat"],
+}
+COLOUR_BAR: dict[str, Any] = {
+    "xanchor": "left",
+    "yanchor": "top",
+    "lenmode": "pixels",
+    "thickness": 12,
+    "xpad": 0,
+    "ypad": 0,
+    "outlinewidth": 0,
+    **{key: AXIS[key] for key in ("tickfont", "exponentformat", "separatethousands")},
+}
+CONFIG: dict[str, Any] = {
+    "responsive": True,
+    "displaylogo": False,
+    "showSendToCloud": False,
+    "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"],
+}
+
+
+def class_colours(labels: Iterable[Any]) -> list[str]:
+    """A colour per label. A species keeps its own, whichever others are present."""
+    names = [str(label) for label in labels]
+    taken = {SPECIES[name] for name in names if name in SPECIES}
+    spare = cycle(colour for colour in PALETTE if colour not in taken)
+    return [SPECIES.get(name) or next(spare) for name in names]
+
+
+def class_symbols(labels: Iterable[Any]) -> list[str]:
+    """A marker shape per label, so that colour is never the only cue."""
+    shapes = dict(zip(dict.fromkeys([*SPECIES.values(), *PALETTE]), cycle(SYMBOLS)))
+    return [shapes[colour] for colour in class_colours(labels)]
+
+
+def channels(colour: str) -> tuple[int, ...]:
+    """The red, green and blue of a `#rrggbb` colour."""
+    return tuple(bytes.fromhex(colour[1:]))
+
+
+def translucent(colour: str, alpha: float) -> str:
+    return "rgba({},{},{},{:.2f})".format(*channels(colour), alpha)
+
+
+def class_tint(colour: str, share: float, n_classes: int) -> str:
+    """A class's colour, faint where it barely wins and stronger where it is sure."""
+    chance = 1 / max(n_classes, 2)
+    return translucent(colour, 0.08 + 0.34 * (share - chance) / (1 - chance))
+
+
+def value_colours(values: ArrayLike, limits: tuple[float, float]) -> list[str]:
+    """The colours that `COLOUR_SCALE` gives to values when it runs between `limits`."""
+    low, high = limits
+    numbers = np.asarray(values, dtype=float)
+    places = (numbers - low) / (high - low) if high > low else np.full(len(numbers), 0.5)
+    stops = np.linspace(0, 1, len(SCALE))
+    mixed = [np.interp(places, stops, channel) for channel in np.transpose([*map(channels, SCALE)])]
+    return ["#" + rgb.tobytes().hex() for rgb in np.transpose(mixed).round().astype(np.uint8)]
+
+
+def text_colour_on(fill: str) -> str:
+    """Dark or light text, whichever stands out from an opaque fill."""
+    red, green, blue = ((channel / 255) ** 2.2 for channel in channels(fill))
+    return DARK_TEXT if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.22 else LIGHT_TEXT
