@@ -1,0 +1,99 @@
+"""The `treelab` command: read its arguments and tell the student what happened."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
+
+from treelab import __version__
+from treelab.bundled import bundled
+from treelab.workbook.copies import Handout, check_writable, hand_out, lessons_in
+from treelab.workbook.launch import become, lab_command, setting_name
+
+FLAGS = {
+    "--solutions": "also copy the solved lessons, into FOLDER/solutions",
+    "--newer": "put the newer version of each revised lesson beside your own",
+    "--copy-only": "copy the lessons, but do not start JupyterLab",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a folder's name may not fit the terminal's codec
+        sys.stdout.reconfigure(errors="backslashreplace")
+    chosen = parse(sys.argv[1:] if arguments is None else arguments)
+    lessons = bundled("notebooks")
+    copies = {lessons: chosen.folder}
+    if chosen.solutions:
+        copies[lessons / "solutions"] = chosen.folder / "solutions"
+    for source, folder in copies.items():
+        if not lessons_in(source):
+            sys.exit(f"treelab: there are no lessons in {source}. Install treelab again.")
+        try:
+            check_writable(folder)
+            report(hand_out(source, folder, newer=chosen.newer), folder)
+        except OSError as error:
+            sys.exit(
+                f"treelab: cannot save lessons in {folder} ({error.strerror}). "
+                f'Name a folder you can write to, such as: treelab "{Path.home() / "workbook"}"'
+            )
+    if not chosen.copy_only:
+        print("Starting JupyterLab. Keep this window open; press Ctrl-C twice to stop.")
+        become(lab_command(chosen.folder, chosen.lab_options))
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="treelab",
+        usage="treelab [FOLDER] [--solutions] [--newer] [--copy-only] [JupyterLab options]",
+        description="Copy the lessons into FOLDER and open them. Your files are never overwritten.",
+        epilog="Other options, such as --port 9000 or --no-browser, go to JupyterLab.",
+        allow_abbrev=False,
+    )
+    parser.add_argument(
+        "folder", metavar="FOLDER", nargs="?", default="workbook", help="default: ./workbook"
+    )
+    for flag, meaning in FLAGS.items():
+        parser.add_argument(flag, action="store_true", help=meaning)
+    parser.add_argument("--version", action="version", version=f"treelab {__version__}")
+
+    ours: list[str] = []
+    lab_options: list[str] = []
+    for previous, word in zip(["", *arguments], arguments, strict=False):
+        if word.startswith("-"):
+            is_ours = word in (*FLAGS, "-h", "--help", "--version")
+        else:
+            is_ours = not (previous in lab_options and awaits_value(previous))
+        (ours if is_ours else lab_options).append(word)
+    for option in (word for word in lab_options if word.startswith("-")):
+        if setting_name(option) in ("notebook_dir", "root_dir"):
+            parser.error(f"instead of {option}, name the folder first: treelab FOLDER")
+        if meant := get_close_matches(option, FLAGS, n=1, cutoff=0.8):
+            parser.error(f"there is no option {option}. Did you mean {meant[0]}?")
+    chosen = parser.parse_intermixed_args(ours)
+    chosen.folder = Path(chosen.folder).expanduser().absolute()
+    chosen.lab_options = lab_options
+    return chosen
+
+
+def awaits_value(word: str) -> bool:
+    """True for `--port`; false for `--port=9000`, `--no-browser` and `9000`."""
+    if not word.startswith("-") or "=" in word:
+        return False
+    from jupyterlab.labapp import LabApp  # slow to import, and seldom needed
+
+    return word.lstrip("-") not in {*LabApp.flags, *LabApp.serverapp_class.flags}
+
+
+def report(handout: Handout, folder: Path) -> None:
+    if handout.copied:
+        print(f"Copied into {folder}:", *(path.name for path in handout.copied), sep="\n  ")
+    else:
+        print(f"Your lessons are in {folder}.")
+    if handout.outdated:
+        names = (path.name for path in handout.outdated)
+        print("These have a newer version:", *names, sep="\n  ")
+        print(
+            "Yours stay as they are. To get the new ones beside them, run this again with --newer."
+        )

@@ -1,0 +1,1 @@
+"""What the `treelab` command does: hand out the lessons, then open them in JupyterLab."""
