@@ -1,0 +1,142 @@
+"""What must hold for every lesson's exercises. Select one with `-k` and its notebook's name."""
+
+import dis
+import linecache
+import re
+import string
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import treelab as tl
+from tools.lessons import all_lessons, make_notebook, read_source
+from treelab.exercises import session
+from treelab.exercises.kinds import Function, Question, Reading, Result
+from treelab.exercises.lesson import catalogue
+
+
+def run_cells(cells, label):
+    """Run code as a kernel would, with each cell's source kept where `inspect` can find it."""
+    notebook = {"__name__": "__main__", "display": lambda *shown: None}
+    for number, cell in enumerate(cells):
+        name = f"{label} cell {number}"
+        linecache.cache[name] = (len(cell), None, cell.splitlines(keepends=True), name)
+        exec(compile(cell, name, "exec"), notebook)
+    return notebook
+
+
+def manual_lesson():
+    page = (Path(__file__).parents[1] / "docs/exercises.md").read_text(encoding="utf-8")
+    lesson = run_cells(re.findall(r"```python\n(.*?)```", page, re.DOTALL), "manual")["lesson"]
+    lesson.notebook = "manual"
+    return lesson
+
+
+LESSONS = {lesson.notebook: lesson for lesson in catalogue()[0]}
+
+
+def each(kind):
+    return pytest.mark.parametrize(
+        "exercise",
+        [
+            pytest.param(exercise, id=f"{lesson.notebook}-{name}")
+            for lesson in [manual_lesson(), *LESSONS.values()]
+            for name, exercise in lesson.exercises.items()
+            if isinstance(exercise, kind)
+        ],
+    )
+
+
+def as_answer(exercise, implementation):
+    return implementation if isinstance(exercise, Function) else implementation()
+
+
+def test_every_module_loads_and_names_are_unique():
+    lessons, broken = catalogue()
+    assert not broken
+    assert len(lessons) == len(LESSONS)
+    assert set(LESSONS) <= set(all_lessons())
+    names = Counter(name for lesson in lessons for name in lesson.exercises)
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+@each(Function | Result)
+def test_the_reference_is_correct(exercise):
+    feedback = exercise.mark(as_answer(exercise, exercise.reference))
+    assert feedback.status == "correct", feedback
+
+
+@each(Function | Result)
+def test_each_mistake_gets_its_own_message(exercise):
+    if exercise.kind == "code":
+        assert len(exercise.mistakes) >= 2
+        assert exercise.hints
+    for message, mistake in exercise.mistakes.items():
+        feedback = exercise.mark(as_answer(exercise, mistake))
+        assert (feedback.status, feedback.message) == ("not yet", message)
+
+
+@each(Function)
+def test_a_memorised_result_fails(exercise):
+    assert len(exercise.trials) >= 3
+    for _, expected in exercise.trials:
+        assert exercise.mark(lambda *_, value=expected.value: value).status == "not yet"
+
+
+@each(Question)
+def test_each_option_is_explained_and_one_is_correct(exercise):
+    letters = list(exercise.explanations)
+    assert letters == list(string.ascii_lowercase[: max(len(letters), 2)])
+    assert len(set(exercise.explanations.values())) == len(letters)
+    for letter, explanation in exercise.explanations.items():
+        assert len(explanation.split()) >= 4
+        assert explanation in exercise.mark(letter).message
+    assert [x for x in letters if exercise.mark(x).status == "correct"] == [exercise.correct]
+
+
+@each(Reading)
+def test_a_reading_is_recorded_with_what_it_should_cover(exercise):
+    feedback = exercise.mark("Some thoughts.")
+    assert feedback.status == "recorded"
+    assert len(feedback.points) >= 2
+
+
+def checks_made_by(notebook, solved, monkeypatch):
+    """Run a lesson, and give each of its checks as (answer, feedback)."""
+    made = []
+
+    def check(name, answer=...):
+        made.append((answer, session.check(name, answer)))
+        return made[-1][1]
+
+    monkeypatch.setattr(tl, "check", check)
+    monkeypatch.setattr(session, "_record", {})
+    cells = make_notebook(read_source(notebook), solved).cells
+    run_cells([cell.source for cell in cells if cell.cell_type == "code"], f"{notebook} {solved}")
+    declared = LESSONS[notebook].exercises if notebook in LESSONS else {}
+    assert {feedback.name for _, feedback in made} == set(declared)
+    return made
+
+
+def steps_of(function):
+    """What a function does, whatever its layout, docstring, annotations and local names."""
+    return [
+        (step.opname, step.arg if "FAST" in step.opname else step.argrepr.split(" at 0x")[0])
+        for step in dis.get_instructions(function)
+    ]
+
+
+@pytest.mark.parametrize("notebook", all_lessons())
+def test_the_solutions_pass_and_differ_from_the_references(notebook, monkeypatch):
+    for answer, feedback in checks_made_by(notebook, True, monkeypatch):
+        assert feedback.status in ("correct", "recorded"), feedback
+        exercise = LESSONS[notebook].exercises[feedback.name]
+        if isinstance(exercise, Function):
+            assert steps_of(answer) != steps_of(exercise.reference), feedback.name
+
+
+@pytest.mark.parametrize("notebook", all_lessons())
+def test_an_untouched_notebook_is_not_attempted(notebook, monkeypatch):
+    for _, feedback in checks_made_by(notebook, False, monkeypatch):
+        assert feedback.status == "not attempted", feedback

@@ -1,0 +1,270 @@
+"""The kinds of exercise, and how each marks an answer."""
+
+import copy
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from treelab.exercises.blanks import helpers, is_blank
+from treelab.exercises.cards import CORRECT, NOT_ATTEMPTED, NOT_YET, RECORDED, Feedback
+from treelab.exercises.describing import describe, shortened
+from treelab.exercises.matching import difference, was_changed
+from treelab.exercises.running import SECONDS_ALLOWED, Outcome, TooSlow, run
+
+Judge = Callable[..., str | None]  # says what is wrong, or gives None
+
+
+@dataclass
+class Exercise:
+    name: str
+    hints: Sequence[str] = field(default=(), kw_only=True)
+    takeaway: str = field(default="", kw_only=True)  # said after a correct answer
+
+    kind: ClassVar[str]
+    invitation: ClassVar[str] = "Replace the `...` with your answer, then run the cell again."
+
+    def mark(self, answer: Any) -> Feedback:
+        if answer is ... or answer is None:
+            return Feedback(self.name, NOT_ATTEMPTED, self.invitation)
+        # Marking comes first, so that a stray `...` cannot fail a right answer.
+        feedback = self._mark(answer)
+        if feedback.status != NOT_YET:
+            return feedback
+        if is_blank(answer):
+            return Feedback(self.name, NOT_ATTEMPTED, self.invitation)
+        for name, helper in helpers(answer).items():
+            if is_blank(helper):
+                message = f"This uses `{name}`, which still has a `...` to replace. Do that first."
+                return Feedback(self.name, NOT_ATTEMPTED, message)
+        return feedback
+
+    def _mark(self, answer: Any) -> Feedback:
+        raise NotImplementedError
+
+    def _correct(self, message: str) -> Feedback:
+        return Feedback(self.name, CORRECT, f"{message} {self.takeaway}".strip())
+
+    def _not_yet(self, message: str, evidence: dict[str, str] | None = None) -> Feedback:
+        return Feedback(self.name, NOT_YET, message, evidence or {})
+
+
+@dataclass
+class Function(Exercise):
+    """The student writes a function, which is tried on each of `cases(rng)`, smallest first."""
+
+    reference: Callable[..., Any]
+    cases: Callable[[np.random.Generator], Iterable[Any]]
+    mistakes: Mapping[str, Callable[..., Any]]  # message -> a function that makes the mistake
+    judge: Judge | None = None  # judge(result, *arguments), where many results are right
+    tolerance: float = 0
+
+    kind = "code"
+    invitation = "Replace each `...` in the function with your code, then run the cell again."
+
+    @cached_property
+    def trials(self) -> list[tuple[tuple[Any, ...], Outcome]]:
+        """Each case's arguments, with what the reference makes of them."""
+        cases = [c if isinstance(c, tuple) else (c,) for c in self.cases(np.random.default_rng(0))]
+        trials = [(arguments, run(self.reference, arguments)) for arguments in cases]
+        for _, expected in trials:
+            if expected.error:
+                raise RuntimeError(f"the reference raised {expected.error!r}")
+        return trials
+
+    @property
+    def parameters(self) -> list[str]:
+        return list(inspect.signature(self.reference).parameters)
+
+    def _mark(self, answer: Any) -> Feedback:
+        if not callable(answer):
+            return self._not_yet(
+                "Pass the function itself, with no brackets after its name, so that it can be "
+                "tried on several inputs.",
+                {"You passed": describe(answer)},
+            )
+        for arguments, expected in self.trials:
+            outcome = run(answer, arguments)
+            if fault := self._fault(answer, outcome, arguments, expected):
+                known = None if isinstance(outcome.error, TooSlow) else self._known_mistake(answer)
+                return self._not_yet(known or fault, self._evidence(outcome, arguments, expected))
+        return self._correct(f"Right on all {len(self.trials)} inputs.")
+
+    def _fault(
+        self, answer: Any, outcome: Outcome, arguments: tuple[Any, ...], expected: Outcome
+    ) -> str | None:
+        if isinstance(outcome.error, TypeError) and not _accepts(answer, arguments):
+            return f"The function should take `({', '.join(self.parameters[: len(arguments)])})`."
+        if outcome.error:
+            return _explain(outcome.error)
+        if outcome.value is None and expected.value is not None:
+            if outcome.printed:
+                return "Your function prints but returns nothing. Use `return` in place of `print`."
+            return "Your function returned nothing. Does every path through it end in a `return`?"
+        if self.judge:
+            fault = _ask(self.judge, outcome.value, *copy.deepcopy(arguments))
+        else:
+            fault = _ask(difference, outcome.value, expected.value, self.tolerance)
+        if fault:
+            return fault
+        changes = zip(
+            self.parameters, arguments, outcome.arguments, expected.arguments, strict=False
+        )
+        for name, before, after, after_reference in changes:
+            if was_changed(before, after) and not was_changed(before, after_reference):
+                return (
+                    f"The result is right, but your function changes `{name}`, which would spoil "
+                    "the caller's data. Work on a copy."
+                )
+        return None
+
+    def _known_mistake(self, answer: Any) -> str | None:
+        """A mistake is named only if it behaves like the answer on every input."""
+        suspects = dict(self.mistakes)
+        for arguments, _ in self.trials:
+            outcome = run(answer, arguments)
+            suspects = {
+                message: mistake
+                for message, mistake in suspects.items()
+                if self._alike(outcome, run(mistake, arguments))
+            }
+            if not suspects:
+                return None
+        return next(iter(suspects))
+
+    def _alike(self, one: Outcome, other: Outcome) -> bool:
+        if isinstance(one.error, RecursionError):  # its wording depends on where the stack ran out
+            return isinstance(other.error, RecursionError)
+        if one.error or other.error:
+            return repr(one.error) == repr(other.error)
+        return not _ask(difference, one.value, other.value, self.tolerance)
+
+    def _evidence(
+        self, outcome: Outcome, arguments: tuple[Any, ...], expected: Outcome
+    ) -> dict[str, str]:
+        given = zip(self.parameters, arguments, strict=False)
+        evidence = {f"Given {name}": describe(value) for name, value in given}
+        evidence["One right answer" if self.judge else "Expected"] = describe(expected.value)
+        if outcome.error is None:
+            evidence["You returned"] = describe(outcome.value)
+        elif outcome.line:
+            evidence["Stopped at"] = shortened(outcome.line)
+        if outcome.printed:
+            evidence["You printed"] = shortened(outcome.printed)
+        return evidence
+
+
+@dataclass
+class Result(Exercise):
+    """The student computes something: a table, a fitted model, a figure. It is never revealed."""
+
+    reference: Callable[[], Any]
+    mistakes: Mapping[str, Callable[[], Any]]
+    judge: Judge | None = None  # judge(answer)
+    tolerance: float = 0
+
+    kind = "code"
+
+    @cached_property
+    def expected(self) -> Any:
+        return self.reference()
+
+    def _mark(self, answer: Any) -> Feedback:
+        if self.judge:
+            fault = _ask(self.judge, answer)
+        else:
+            fault = _ask(difference, answer, self.expected, self.tolerance)
+        if not fault:
+            return self._correct("That is right.")
+        known = (
+            message
+            for message, mistake in self.mistakes.items()
+            if not _ask(difference, answer, mistake(), self.tolerance)
+        )
+        return self._not_yet(next(known, fault), {"You gave": describe(answer)})
+
+
+class Value(Result):
+    """The student works something out on paper."""
+
+    kind = "by hand"
+
+
+@dataclass
+class Question(Exercise):
+    """Multiple choice. The options are in the notebook; `explanations` has a letter for each."""
+
+    correct: str
+    explanations: Mapping[str, str]
+
+    kind = "question"
+    invitation = "Replace the `...` with your option's letter, in quotes, then run the cell again."
+
+    def _mark(self, answer: Any) -> Feedback:
+        letter = answer.strip(" ().").lower() if isinstance(answer, str) else None
+        if letter == "":
+            return Feedback(self.name, NOT_ATTEMPTED, self.invitation)
+        if letter is None or letter not in self.explanations:
+            letters = ", ".join(f'`"{option}"`' for option in self.explanations)
+            return self._not_yet(f"Answer with one of {letters}.", {"You gave": describe(answer)})
+        verdict = self._correct if letter == self.correct else self._not_yet
+        return verdict(f"({letter}) {self.explanations[letter]}")
+
+
+@dataclass
+class Reading(Exercise):
+    """A written answer. A machine cannot mark it, so it is kept for the summary."""
+
+    covers: Sequence[str]
+
+    kind = "reading"
+    invitation = "Replace the `...` with a few sentences, in quotes, then run the cell again."
+
+    def _mark(self, answer: Any) -> Feedback:
+        if not isinstance(answer, str):
+            return self._not_yet("Write your answer as text, in quotes.")
+        if not answer.strip(" \t\n.…"):
+            return Feedback(self.name, NOT_ATTEMPTED, self.invitation)
+        message = "Kept for `tl.progress()`, unmarked. Compare it with what a good answer covers:"
+        return Feedback(self.name, RECORDED, message, points=tuple(self.covers))
+
+
+def _ask(judge: Judge, answer: Any, *context: Any) -> str | None:
+    """A judge may assume the right type of answer: if it trips over another, that is the fault."""
+    outcome = run(lambda: judge(answer, *context), watched=answer)
+    if outcome.error and outcome.line and callable(answer):
+        return _explain(outcome.error)
+    if outcome.error:
+        return f"The result is not in the form that was asked for ({_named(outcome.error)})."
+    return outcome.value
+
+
+def _accepts(function: Callable[..., Any], arguments: tuple[Any, ...]) -> bool:
+    try:
+        inspect.signature(function).bind(*arguments)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, RecursionError):
+        return (
+            "Your function never stops calling itself. Is there a case that returns without "
+            "another call, and does each call get a smaller problem?"
+        )
+    if isinstance(error, TooSlow):
+        return (
+            f"Your function was still running after {SECONDS_ALLOWED} seconds. Does each loop end?"
+        )
+    advice = " Check the spelling, and that the cells above have run." * isinstance(
+        error, NameError
+    )
+    return f"Your function raised {_named(error)}.{advice}"
+
+
+def _named(error: BaseException) -> str:
+    return f"`{type(error).__name__}: {shortened(str(error)).replace('`', chr(39))}`"

@@ -1,0 +1,1 @@
+"""The answers: a module per lesson, each defining `lesson`. Try the exercises before you look."""
