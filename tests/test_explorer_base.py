@@ -1,0 +1,181 @@
+"""What explorers share: data, controls, the cache, gradual drawing and errors."""
+
+import asyncio
+import copy
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import treelab as tl
+from treelab.explore import Explorer, LessonData, View, as_table, controls
+from treelab.explore.cache import Cache
+from treelab.explore.data import Data
+from treelab.saving import ASLEEP, forget_explorers
+
+PENGUINS = LessonData("tl.datasets.penguins()", "body_mass_g", ["sex", "flipper_length_mm"])
+
+
+class Counting(Explorer):
+    """Counts to n, a view at a time, and fails at 7."""
+
+    lesson_data = PENGUINS
+    holds_out = True
+
+    def make_controls(self):
+        self.drawn = []
+        limit = controls.step_slider("limit", None, {"one": 1, "none": None})
+        return {"n": controls.slider("n", 1, 1, 9), "limit": limit}
+
+    def draw(self, n, limit):
+        if n == 7:
+            raise ValueError("Not seven.")
+        for step in range(1, n + 1):
+            self.drawn.append((step, n))
+            yield View({"data": [], "layout": {}}, f"{step} of {n}", self.data.code())
+
+
+def data_for(X, y, outcome="either", axes=0, max_rows=1500):
+    return Data(X, y, PENGUINS, outcome, axes, max_rows)
+
+
+def test_gradual_drawing_starts_at_once_and_is_abandoned_when_a_control_moves():
+    async def in_a_kernel():
+        explorer = Counting()
+        explorer.drawn.clear()
+        explorer.controls["n"].value = 9
+        assert explorer.drawn == [(1, 9)]
+        explorer.controls["n"].value = 3
+        while len(explorer.drawn) < 4:
+            await asyncio.sleep(0.05)
+        assert explorer.drawn == [(1, 9), (1, 3), (2, 3), (3, 3)]
+
+    asyncio.run(asyncio.wait_for(in_a_kernel(), 30))
+
+
+def test_an_error_is_shown_until_the_next_good_view():
+    explorer = Counting()
+    live = explorer.widget.children[-1]
+    explorer.controls["n"].value = 7
+    assert live.frame["error"] == "ValueError: Not seven."
+    assert isinstance(explorer.error, ValueError)
+    explorer.controls["n"].value = 2
+    assert (live.frame["error"], live.frame["sentence"], explorer.error) == ("", "2 of 2", None)
+
+
+def test_a_new_split_changes_the_rows_and_the_seed_until_reset():
+    explorer = Counting()
+    first = explorer.data.X_test.index
+    assert explorer.remember("key", lambda: "old") == "old"
+    explorer.buttons["New split"].click()
+    explorer.controls["limit"].value = 1
+    assert not explorer.data.X_test.index.equals(first)
+    assert "random_state=1" in explorer.view.code
+    assert explorer.remember("key", lambda: "new") == "new"
+    explorer.buttons["Reset"].click()
+    assert explorer.data.X_test.index.equals(first)
+    assert explorer.controls["limit"].label == "none"
+
+
+def test_the_cache_drops_the_least_recently_used():
+    cache = Cache(2)
+    for key in "abac":
+        cache.get(key, lambda: "kept")
+    assert [cache.get(key, lambda: "redone") for key in "acb"] == ["kept", "kept", "redone"]
+
+
+def test_abandoned_work_resumes_but_failed_work_starts_again():
+    cache = Cache(2)
+    assert next(cache.resume("key", lambda: iter([1, 2, 3]))) == 1
+    assert list(cache.resume("key", lambda: iter([]))) == [1, 2, 3]
+    assert list(cache.resume("key", lambda: iter([]))) == [3]
+    with pytest.raises(ZeroDivisionError):
+        list(cache.resume("failing", lambda: (1 / n for n in (1, 0))))
+    assert list(cache.resume("failing", lambda: iter([5]))) == [5]
+
+
+def test_log_sliders_hold_real_round_values_and_take_any_other():
+    rate, trees = controls.log_slider("λ", 0.1, 0.01, 1), controls.log_int_slider("B", 30, 1, 1000)
+    assert [value for _, value in rate.options][:7] == [0.01, 0.015, 0.02, 0.03, 0.05, 0.07, 0.1]
+    assert (trees.value, trees.options[0], trees.options[-1]) == (30, ("1", 1), ("1,000", 1000))
+    player = controls.play(trees)
+    trees.value = 989
+    assert (trees.value, trees.index, player.max) == (989, player.max - 1, len(trees.options) - 1)
+
+
+def test_two_axes_are_the_most_telling_numbers_and_the_input_is_untouched():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(900, 4)), columns=list("abcd")).assign(e=["u", "v"] * 450)
+    y = 3 * X["d"] + X["b"] ** 2 + (X["e"] == "u")
+    X.loc[::9, "b"] = np.nan
+    before = X.copy()
+    data = data_for(X, y, axes=2, max_rows=500)
+    assert list(data.X) == ["d", "b"]
+    assert len(data.X) == X.sample(500, random_state=0)["b"].count()
+    assert data.notes[0] == "Showing a sample of 500 of the 900 rows."
+    pd.testing.assert_frame_equal(X, before)
+
+
+def test_dates_and_levels_become_numbers_when_axes_need_them():
+    X = pd.DataFrame({"{}": pd.date_range("2024-01-01", periods=30), "it's": ["b", "a"] * 15})
+    data = data_for(X, np.arange(30.0), axes=2)
+    assert data.X.to_numpy()[:3].tolist() == [[0, 1], [1, 0], [2, 1]]
+
+
+@pytest.mark.parametrize(
+    ("y", "outcome", "has_classes", "values"),
+    [
+        (["a", "b", "b"], "either", True, ["a", "b", "b"]),
+        ([3, 7, 7], "either", True, [3, 7, 7]),
+        ([0.5, 1.5, 2.5], "either", False, [0.5, 1.5, 2.5]),
+        (["a", "b", "b"], "number", False, [0, 1, 1]),
+        ([0.5, 2.5, 2.5], "class", True, ["low", "high", "high"]),
+    ],
+)
+def test_the_outcome_suits_the_explorer(y, outcome, has_classes, values):
+    data = data_for(np.arange(30), y * 10, outcome)
+    assert (data.has_classes, data.y.tolist()[:3]) == (has_classes, values)
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        (np.eye(30), None, "both X and y"),
+        (np.eye(30), range(29), "30 rows but y has 29"),
+        (np.eye(30), np.eye(30), "one column"),
+        (np.eye(5), range(5), "at least 20 rows"),
+        (np.eye(30), [1] * 30, "same in every row"),
+        (np.arange(30), range(30), "needs 2 predictor"),
+        (np.eye(30), [np.inf, 1, 2] * 10, "infinite"),
+        (pd.DataFrame({"a": range(30)}), pd.Series(range(30))[::-1], "different indexes"),
+        (pd.DataFrame({"a": range(30)}), pd.Series(range(30), name="a"), "named 'a'"),
+    ],
+)
+def test_bad_data_is_refused_with_its_cause(X, y, message):
+    with pytest.raises(ValueError, match=message):
+        data_for(X, y, axes=2)
+
+
+def test_an_unnamed_outcome_does_not_clash_with_a_predictor_named_y():
+    assert list(as_table(pd.DataFrame({"x": [1], "y": [2]}), [3])) == ["x", "y", "outcome"]
+
+
+def test_a_misspelt_explorer_lists_the_real_ones():
+    with pytest.raises(AttributeError, match="first"):
+        _ = tl.explore.frist
+
+
+def test_saving_forgets_explorers_and_leaves_other_notebooks_alone():
+    def saved(data, metadata):
+        cells = [{"outputs": [{"data": data, "metadata": metadata}]}]
+        model = {"type": "notebook", "content": {"cells": cells, "metadata": {"widgets": {}}}}
+        before = copy.deepcopy(model)
+        forget_explorers(model=model, path="any.ipynb")
+        return before["content"], model["content"]
+
+    data, metadata = Counting()._repr_mimebundle_()
+    before, after = saved(data, {})
+    assert after == before
+    _, after = saved(data, metadata)
+    assert after["cells"][0]["outputs"][0]["data"] == {"text/markdown": ASLEEP}
+    assert after["metadata"] == {}

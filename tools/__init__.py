@@ -1,0 +1,1 @@
+"""For those who edit the workbook: the notebook builder, and a driver for real JupyterLab."""

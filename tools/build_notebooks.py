@@ -1,0 +1,152 @@
+"""Build the committed notebooks from notebooks/source. See docs/editing-lessons.md."""
+
+import argparse
+import base64
+import io
+import json
+import os
+import sys
+import zlib
+from pathlib import Path
+
+import nbformat
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+from nbformat import NotebookNode
+from PIL import Image
+
+from tools import lessons
+from tools.lab import open_lab
+from tools.lessons import PLOTLY, is_figure
+from treelab.saving import MARK
+
+WIDGET = "application/vnd.jupyter.widget-view+json"
+DRAWN_FROM = "treelab_picture"  # The key, in an output's metadata, of its figure's fingerprint.
+
+
+def execute(notebook: NotebookNode) -> NotebookNode:
+    """Run it with this environment's Python, whatever other `python3` kernel is installed."""
+    manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    client = NotebookClient(
+        notebook,
+        km=manager,
+        timeout=600,
+        record_timing=False,
+        store_widget_state=False,
+        coalesce_streams=True,
+    )
+    environment = {**os.environ, "TQDM_DISABLE": "1"}
+    client.execute(cwd=lessons.NOTEBOOKS, env=environment, cleanup_kc=True)
+    notebook.metadata = nbformat.from_dict(lessons.METADATA)
+    return notebook
+
+
+def build(lesson: str, redraw: bool = False) -> None:
+    source = lessons.read_source(lesson)
+    student = execute(lessons.make_notebook(source, solved=False))
+    refuse_unstable_outputs(student)
+    pictures = {} if redraw else stored_pictures(lessons.student_path(lesson))
+    figures = [output for output in outputs(student) if is_figure(output)]
+    prints = [fingerprint(output) for output in figures]
+    if missing := set(prints) - set(pictures):
+        with open_lab() as lab:
+            lab.open(lessons.make_notebook(source, solved=False))
+            lab.run_all()
+            for key, figure in zip(prints, lab.figures(), strict=True):
+                if key in missing:
+                    pictures[key] = shrink(lab.screenshot(figure, as_still=True))
+    for output, key in zip(figures, prints, strict=True):
+        output.data = {"image/png": pictures[key], "text/plain": output.data["text/plain"]}
+        output.metadata = {DRAWN_FROM: key}
+    write(student, lessons.student_path(lesson))
+    write(lessons.make_notebook(source, solved=True), lessons.solved_path(lesson))
+    print(f"{lesson}: built, with {len(missing)} of {len(set(prints))} pictures redrawn")
+
+
+def out_of_date(lesson: str) -> list[Path]:
+    """Notebooks whose cells differ from the source's. Their outputs are for nbval to check."""
+
+    def cells(notebook: NotebookNode) -> list[tuple[object, ...]]:
+        return [(c.id, c.cell_type, c.source, c.metadata) for c in notebook.cells]
+
+    source = lessons.read_source(lesson)
+    return [
+        path
+        for path, solved in [
+            (lessons.student_path(lesson), False),
+            (lessons.solved_path(lesson), True),
+        ]
+        if not path.exists() or cells(read(path)) != cells(lessons.make_notebook(source, solved))
+    ]
+
+
+def outputs(notebook: NotebookNode) -> list[NotebookNode]:
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def refuse_unstable_outputs(notebook: NotebookNode) -> None:
+    """Stop at an output that would be wrong on another machine, or with no kernel."""
+    places = [str(lessons.NOTEBOOKS.parent), sys.prefix]
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            data = output.get("data", {})
+            text = output.get("text", "") + data.get("text/plain", "")
+            faults = {
+                "a warning": output.get("name") == "stderr",
+                "a path of this machine": any(place + os.sep in text for place in places),
+                "a memory address": " at 0x" in text,
+                "a widget that is not an explorer": WIDGET in data and not is_figure(output),
+                "a figure with no text form": PLOTLY in data and "text/plain" not in data,
+            }
+            for fault in filter(faults.get, faults):
+                raise SystemExit(f"This cell shows {fault}:\n\n{cell.source}\n\n{text}")
+
+
+def fingerprint(output: NotebookNode) -> str:
+    """Changes when the figure does, but not for a wobble in the last digits of a number."""
+    figure = json.dumps(output.data.get(PLOTLY, output.metadata.get(MARK)), sort_keys=True)
+    rounded = json.loads(figure, parse_float=lambda number: f"{float(number):.6g}")
+    return f"{zlib.crc32(json.dumps([rounded, output.data['text/plain']]).encode()):08x}"
+
+
+def stored_pictures(path: Path) -> dict[str, str]:
+    stored = outputs(read(path)) if path.exists() else []
+    drawn = [output for output in stored if DRAWN_FROM in output.get("metadata", {})]
+    return {output.metadata[DRAWN_FROM]: output.data["image/png"] for output in drawn}
+
+
+def shrink(png: bytes) -> str:
+    """A palette makes the picture a third of the size."""
+    small = io.BytesIO()
+    picture = Image.open(io.BytesIO(png)).convert("RGB")
+    palette = picture.quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    palette.save(small, "PNG", optimize=True)
+    return base64.b64encode(small.getvalue()).decode()
+
+
+def read(path: Path) -> NotebookNode:
+    return nbformat.read(path, as_version=4)
+
+
+def write(notebook: NotebookNode, path: Path) -> None:
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tools.build_notebooks", description=__doc__)
+    parser.add_argument("lessons", nargs="*", metavar="LESSON", help="such as 08; all by default")
+    parser.add_argument("--check", action="store_true", help="only say what is out of date")
+    parser.add_argument("--redraw", action="store_true", help="redraw unchanged pictures too")
+    options = parser.parse_args()
+    chosen = [lessons.find_lesson(name) for name in options.lessons] or lessons.all_lessons()
+    if not options.check:
+        for lesson in chosen:
+            build(lesson, options.redraw)
+    elif stale := [str(path) for lesson in chosen for path in out_of_date(lesson)]:
+        raise SystemExit("\n".join(["Out of date; run python -m tools.build_notebooks:", *stale]))
+
+
+if __name__ == "__main__":
+    main()

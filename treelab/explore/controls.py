@@ -1,0 +1,92 @@
+"""Labelled controls. Each is an ipywidget whose `.value` is the real value, not a position."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import ipywidgets as widgets
+
+# Round numbers, spread about evenly on a log scale.
+FINE_STEPS = (1, 1.2, 1.4, 1.6, 1.8, 2, 2.3, 2.6, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9)
+COARSE_STEPS = (1, 1.5, 2, 3, 5, 7)
+
+
+class StepSlider(widgets.SelectionSlider):
+    """A slider over listed values. Code may also set any number between its ends."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "value" and isinstance(value, int | float):
+            steps = [step for _, step in self.options]
+            numbers = [step for step in steps if isinstance(step, int | float)]
+            if value not in steps and numbers and min(numbers) < value < max(numbers):
+                place = steps.index(min(step for step in numbers if step > value))
+                self.options = (*self.options[:place], *_labelled([value]), *self.options[place:])
+        super().__setattr__(name, value)
+
+
+def slider(label: str, value: float, low: float, high: float, step: float = 1) -> widgets.Widget:
+    """Evenly spaced values: whole numbers, if every argument is an `int`."""
+    whole = all(isinstance(number, int) for number in (value, low, high, step))
+    kind = widgets.IntSlider if whole else widgets.FloatSlider
+    readout = ",d" if whole else ",.5~g"
+    return kind(value, min=low, max=high, step=step, description=label, readout_format=readout)
+
+
+def step_slider(label: str, value: Any, steps: Sequence[Any] | Mapping[str, Any]) -> StepSlider:
+    """The given values in order. A mapping names them: `{"1": 1, "2": 2, "no limit": None}`."""
+    options = _labelled(steps)
+    return StepSlider(options=options, index=_position(value, options), description=label)
+
+
+def log_int_slider(label: str, value: int, low: int, high: int) -> StepSlider:
+    """Whole numbers on a log scale: 1, 2, 3 … 10, 12, 14 … 800, 900, 1,000."""
+    steps = {round(step) for step in _log_steps(low, high, FINE_STEPS)}
+    return step_slider(label, value, sorted(steps | {value}))
+
+
+def log_slider(label: str, value: float, low: float, high: float) -> StepSlider:
+    """Numbers on a log scale: 0.01, 0.015, 0.02, 0.03, 0.05, 0.07, 0.1 …"""
+    return step_slider(label, value, sorted(_log_steps(low, high, COARSE_STEPS) | {value}))
+
+
+def choice(label: str, value: Any, options: Sequence[Any] | Mapping[str, Any]) -> widgets.Dropdown:
+    """One of a few values. A mapping gives the words to show for each."""
+    named = _labelled(options)
+    return widgets.Dropdown(options=named, index=_position(value, named), description=label)
+
+
+def checkbox(label: str, value: bool = False) -> widgets.Checkbox:
+    return widgets.Checkbox(value, description=label, indent=False)
+
+
+def play(control: widgets.Widget, seconds_per_step: float = 0.25) -> widgets.Play:
+    """Play and stop buttons that walk a step slider, or a slider of whole numbers, to its end."""
+    player = widgets.Play(interval=round(1000 * seconds_per_step), show_repeat=False)
+    if isinstance(control, StepSlider):
+        widgets.dlink((control, "options"), (player, "max"), lambda options: len(options) - 1)
+        position = "index"
+    else:
+        widgets.dlink((control, "max"), (player, "max"))
+        widgets.dlink((control, "min"), (player, "min"))
+        position = "value"
+    player.value = getattr(control, position)
+    # Linked in the browser, where a late reply from the kernel cannot drag the slider back.
+    widgets.jslink((control, position), (player, "value"))
+    return player
+
+
+def _log_steps(low: float, high: float, steps: Sequence[float]) -> set[float]:
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)))
+    numbers = [float(f"{step}e{power}") for power in powers for step in steps]
+    return {low, high, *(number for number in numbers if low < number < high)}
+
+
+def _labelled(values: Sequence[Any] | Mapping[str, Any]) -> list[tuple[str, Any]]:
+    if isinstance(values, Mapping):
+        return list(values.items())
+    return [(f"{v:,.10g}" if isinstance(v, int | float) else str(v), v) for v in values]
+
+
+def _position(value: Any, options: list[tuple[str, Any]]) -> int:
+    """To ipywidgets `value=None` means that nothing is chosen, so a position is given instead."""
+    return [option for _, option in options].index(value)

@@ -1,0 +1,1 @@
+"""One explorer per file: `NAME.py` is `tl.explore.NAME`. Files that start with `_` are helpers."""

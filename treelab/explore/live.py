@@ -1,0 +1,79 @@
+"""The live figure: one small widget that hands plain dicts to plotly.js."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import traitlets
+from anywidget import AnyWidget
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
+
+
+def _asset(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class View:
+    """What an explorer shows: a figure, a sentence that reads it out, and the code behind it."""
+
+    figure: dict[str, Any]
+    sentence: str
+    code: str
+
+
+@dataclass(frozen=True)
+class Click:
+    """Where the pointer was, in the data's units, and the marker under it, if there was one."""
+
+    panel: int  # Counted from 0, in the order of the figure's x axes.
+    x: Any
+    y: Any
+    trace: str | None = None  # The `name` of the marker's trace.
+    point: Any = None  # The marker's position in that trace.
+    customdata: Any = None
+
+
+class PlotlyLoader(AnyWidget):
+    """Carries plotly.js to the browser. It is 5 MB, so a kernel makes one and never shows it."""
+
+    _esm = _asset("plotly_loader.js")
+    _css = _asset("live.css")
+    _sent: "PlotlyLoader | None" = None
+    source = traitlets.Unicode().tag(sync=True)
+
+    @classmethod
+    def send_once(cls) -> None:
+        if cls._sent is None or cls._sent.comm is None:
+            cls._sent = cls(source=get_plotlyjs())
+
+
+class LiveFigure(AnyWidget):
+    """A whole frame travels as one message, so that the words never lag behind the figure."""
+
+    _esm = _asset("live.js")
+    frame = traitlets.Dict().tag(sync=True)
+    clickable = traitlets.Bool().tag(sync=True)
+
+    def __init__(self, on_click: Callable[[Click], None] | None = None) -> None:
+        PlotlyLoader.send_once()
+        blank = dict.fromkeys(["sentence", "code", "notes", "error"], "")
+        frame = {**blank, "figure": '{"layout": {}}', "number": 0}
+        super().__init__(frame=frame, clickable=on_click is not None)
+        if on_click:
+            self.on_msg(lambda _widget, content, _buffers: on_click(_read_click(**content)))
+
+    def show(self, view: View, notes: str) -> None:
+        figure = to_json_plotly(view.figure)
+        words = {"sentence": view.sentence, "code": view.code, "notes": notes}
+        self.amend(figure=figure, error="", **words)
+
+    def amend(self, **changes: Any) -> None:
+        self.frame = {**self.frame, **changes, "number": self.frame["number"] + 1}
+
+
+def _read_click(xaxis: str | None, **where: Any) -> Click:
+    """Plotly names its x axes x, x2, x3 and so on. A 3-D scene has none."""
+    return Click(panel=int((xaxis or "x")[1:] or 1) - 1, **where)
