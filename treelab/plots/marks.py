@@ -14,6 +14,9 @@ from treelab.plots import theme
 from treelab.plots.panel import Limits, Mark
 from treelab.plots.text import escape
 
+SILENT: dict[str, Any] = {"hoverinfo": "skip", "hovertemplate": ""}  # options: no hover, no click
+_RIM = {"color": "rgba(255,255,255,0.85)", "width": 0.7}  # parts a point from a fill of its colour
+
 
 def floats(values: ArrayLike) -> np.ndarray:
     return np.asarray(values, dtype=float)
@@ -40,14 +43,14 @@ def bundle(x: ArrayLike, curves: ArrayLike, name: str = "", colour: str = theme.
     rows = np.pad(floats(curves), ((0, 0), (0, 1)), constant_values=np.nan)
     across = np.tile(np.append(floats(x), np.nan), len(rows))
     faint = theme.translucent(colour, float(np.clip(2.5 / np.sqrt(len(rows) + 1), 0.2, 0.7)))
-    return line(across, rows.ravel(), name, faint, width=1, hoverinfo="skip", hovertemplate="")
+    return line(across, rows.ravel(), name, faint, width=1, **SILENT)
 
 
 def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str = theme.BLUE) -> Mark:
     """The shaded area between two curves, such as a mean and its standard error."""
     around = np.r_[floats(x), floats(x)[::-1]], np.r_[floats(low), floats(high)[::-1]]
     fill = {"fill": "toself", "fillcolor": theme.translucent(colour, 0.18)}
-    return line(*around, width=0) | fill | {"hoverinfo": "skip", "hovertemplate": ""}
+    return line(*around, width=0) | fill | SILENT
 
 
 def points(
@@ -61,15 +64,39 @@ def points(
     opacity: float = 0.8,
     **options: Any,
 ) -> Mark:
+    size = 1.25 * size if symbol.startswith("triangle") else size  # they are drawn smaller
     marker = {"color": colour, "size": size, "symbol": symbol, "opacity": opacity}
     return _trace("scatter", x, y, name) | {"mode": "markers", "marker": marker} | options
 
 
-def ring(x: float, y: float, name: str = "", colour: str = theme.HIGHLIGHT, size: int = 15) -> Mark:
-    """A ring round one place: the current setting, the best, or a chosen row."""
-    mark = points([x], [y], name, colour, size=size, symbol="circle-open", opacity=1)
+def ring(
+    x: ArrayLike, y: ArrayLike, name: str = "", colour: str = theme.HIGHLIGHT, size: int = 15
+) -> Mark:
+    """A ring round a place, or several: the current setting, the best, or a chosen row."""
+    mark = points(
+        np.ravel(x), np.ravel(y), name, colour, size=size, symbol="circle-open", opacity=1
+    )
     mark["marker"]["line"] = {"width": 3}
     return mark | {"cliponaxis": False}
+
+
+def key(name: str, colour: str, symbol: str = "square") -> Mark:
+    """A legend entry with nothing behind it."""
+    return points([np.nan], [np.nan], name, colour, size=11, symbol=symbol, opacity=1, meta="")
+
+
+def class_keys(classes: Iterable[Any]) -> list[Mark]:
+    names = [str(name) for name in classes]
+    return [key(*pair) for pair in zip(names, theme.class_colours(names), strict=True)]
+
+
+def colour_key(limits: Limits, title: str) -> Mark:
+    """A colour bar with nothing behind it."""
+    return value_points([np.nan], [np.nan], [limits[0]], limits, title, meta="")
+
+
+def without_colour_bar(mark: Any) -> Mark:
+    return {name: mark[name] for name in mark if name != "colorbar"} | {"showscale": False}
 
 
 def class_points(
@@ -88,6 +115,7 @@ def class_points(
         rows = np.flatnonzero(column.isin([name]))
         style = {"symbol": symbol, "opacity": 0.9, "customdata": rows.tolist()} | options
         marks.append(points(floats(x)[rows], floats(y)[rows], str(name), colour, **style))
+        marks[-1]["marker"]["line"] = _RIM
     return marks
 
 
@@ -97,7 +125,7 @@ def value_points(
     """Points coloured by a number. A `title` adds the colour bar."""
     mark = points(x, y, **{"opacity": 1, "customdata": list(range(np.size(x)))} | options)
     mark["marker"] |= colour_scale(limits, title) | {"color": floats(values)}
-    mark["marker"]["line"] = {"color": "rgba(20,24,32,0.7)", "width": 0.8}
+    mark["marker"]["line"] = _RIM
     return mark | {"hovertemplate": "%{x}, %{y}: %{marker.color:,.5~g}<extra></extra>"}
 
 
@@ -139,10 +167,25 @@ def heatmap(
     return _trace("heatmap", x, y, "") | scale | hover | options
 
 
+def class_map(x: ArrayLike, y: ArrayLike, proba: ArrayLike, classes: Iterable[Any]) -> Mark:
+    """Cells in their likeliest class's colour, paler with doubt. `proba` is (len(y), len(x), K)."""
+    colours, shares = theme.class_colours(classes), floats(proba)
+    size = len(colours)
+    chance = 1 / max(size, 2)
+    # Class k owns the stretch from k to k + 1 of one colour scale.
+    z = shares.argmax(axis=-1) + 0.01 + 0.98 * (shares.max(axis=-1) - chance) / (1 - chance)
+    stops = [
+        [(k + end) / size, theme.class_tint(colour, share, size)]
+        for k, colour in enumerate(colours)
+        for end, share in ((0, chance), (1, 1))
+    ]
+    return heatmap(x, y, z, (0, size), colorscale=stops, **SILENT)
+
+
 def labels(x: ArrayLike, y: ArrayLike, texts: Iterable[str], **options: Any) -> Mark:
     """Words at places in the data. A newline starts a new line."""
     text = [escape(words).replace("\n", "<br>") for words in texts]
-    style = {"mode": "text", "text": text, "hoverinfo": "skip", "hovertemplate": ""}
+    style = {"mode": "text", "text": text, **SILENT}
     return _trace("scatter", x, y, "") | style | {"cliponaxis": False} | options
 
 
@@ -174,6 +217,12 @@ def note(text: str, x: float = 0.5, y: float = 0.5, **options: Any) -> Mark:
     return {"type": "annotation", "text": escape(text).replace("\n", "<br>"), **place, **options}
 
 
+def footnote(text: str) -> Mark:
+    """Small print in the panel's bottom right corner."""
+    font = {"size": 12, "color": theme.DARK_TEXT}
+    return note(text, 1, 0, font=font, bgcolor="rgba(255,255,255,0.8)", name="footnote")
+
+
 def error_bars(low: ArrayLike, middle: ArrayLike, high: ArrayLike, colour: str) -> dict[str, Any]:
     """Whiskers, to pass to a mark as `error_x=` or `error_y=`."""
     below, above = floats(middle) - floats(low), floats(high) - floats(middle)
@@ -184,8 +233,18 @@ def colour_scale(limits: Limits, title: str = "") -> dict[str, Any]:
     """The one scale for numbers, as marker options. A `title` adds the colour bar."""
     low, high = limits if limits[0] < limits[1] else padded(limits)
     scale = {"colorscale": theme.COLOUR_SCALE, "cmin": low, "cmax": high, "showscale": bool(title)}
-    bar = {"colorbar": {"title": {"text": escape(title), "side": "right"}}}
+    bar = {
+        "colorbar": {
+            "title": {"text": escape(title), "side": "right", "font": {"size": theme.FONT_SIZE}}
+        }
+    }
     return scale | (bar if title else {})
+
+
+def whole_ticks(values: ArrayLike) -> dict[str, Any]:
+    """Axis options that keep a short run of whole numbers from getting ticks at the halves."""
+    low, high = extent(values)
+    return {"dtick": 1} if high - low <= 10 and not (floats(values) % 1).any() else {}
 
 
 def extent(values: ArrayLike) -> Limits:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from html import unescape
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from treelab.plots import theme
 from treelab.plots.arrays import pack
 from treelab.plots.text import escape, shorten, text_width
@@ -13,9 +15,11 @@ from treelab.plots.text import escape, shorten, text_width
 Mark = dict[str, Any]  # a plotly trace, a shape, or an annotation with "type": "annotation"
 Limits = tuple[float, float]
 # Marks that depend on the room they get: a function of the panel's width and height in pixels.
+# It may set the axes too, with a mark {"type": "ranges", "x": [...], "y": [...]}.
 SizedMarks = Callable[[float, float], list[Mark]]
 
 TITLE_HEIGHT, LEGEND_HEIGHT, COLOUR_BAR_WIDTH, LONGEST_LABEL = 26, 26, 82, 170
+MOST_LABELS = 30  # on one axis; past that, only every second or third is named
 
 
 @dataclass
@@ -40,13 +44,16 @@ def axis(
 ) -> dict[str, Any]:
     """An axis. `limits`, in data units, hold it still; `labels` name the positions 0, 1, 2…"""
     made: dict[str, Any] = {"title": {"text": escape(title), "standoff": 8}, "type": "linear"}
+    made["title"]["font"] = {"size": theme.FONT_SIZE}
     if log:
-        made |= {"type": "log", "minorloglabels": "complete", "nticks": 8}
+        made |= {"type": "log", "tickformat": ",.8~g"}
     if limits is not None:
         made["range"] = [math.log10(end) if log else float(end) for end in limits]
     if labels is not None:
         names = [escape(shorten(str(x), LONGEST_LABEL, theme.SMALL_FONT_SIZE)) for x in labels]
-        made |= {"tickvals": list(range(len(names))), "ticktext": names, "showgrid": False}
+        step = math.ceil(len(names) / MOST_LABELS) or 1
+        made |= {"tickvals": list(range(0, len(names), step)), "ticktext": names[::step]}
+        made["showgrid"] = False
     return made | options
 
 
@@ -145,6 +152,25 @@ def _labels_are_crowded(x: dict[str, Any], width: float) -> bool:
     return len(labels) * (_widest(labels) + 4) > width
 
 
+def _log_ticks(panel: Panel, name: str, most: float) -> dict[str, Any]:
+    """Round numbers for a log axis, written out in full: plotly's own mix two type sizes."""
+    made = getattr(panel, name)
+    if made.get("type") != "log":
+        return {}
+    if "range" in made:
+        low, high = sorted(made["range"])
+    else:
+        traces = [mark for mark in panel.marks if isinstance(mark, dict) and name in mark]
+        values = np.concatenate([[], *(np.ravel(trace[name]) for trace in traces)])
+        powers = np.log10(values[np.isfinite(values) & (values > 0)])
+        low, high = (powers.min(), powers.max()) if powers.size else (0, 1)
+    span = high - low
+    leads = next((x for x in ((1, 2, 5), (1, 3)) if len(x) * span < most), (1,))
+    decades = range(math.floor(low), math.ceil(high) + 1, math.ceil(span / most) or 1)
+    ticks = [float(f"{lead}e{power}") for power in decades for lead in leads]
+    return {"tickvals": ticks} if span > 0.8 else {}
+
+
 def _legend_names(panel: Panel) -> list[str]:
     traces = [mark for mark in panel.marks if panel.legend and isinstance(mark, dict)]
     return [trace["name"] for trace in traces if trace.get("showlegend")]
@@ -190,14 +216,17 @@ class _Place:
             axes = {"xaxis": panel.x, "yaxis": panel.y, "zaxis": panel.z}
             layout[f"scene{suffix}"] = theme.SCENE | {"domain": {"x": across, "y": up}}
             for name, made in axes.items():
-                flat = {key: made[key] for key in made.keys() - {"minorloglabels"}}
-                title = {"text": made["title"]["text"]}
-                layout[f"scene{suffix}"][name] = theme.SCENE_AXIS | flat | {"title": title}
+                title = {"text": made["title"]["text"], "font": made["title"]["font"]}
+                layout[f"scene{suffix}"][name] = theme.SCENE_AXIS | made | {"title": title}
             return
         angle = {"tickangle": -40 if _labels_are_crowded(panel.x, area.width) else 0}
         x, y = {"domain": across, "anchor": f"y{suffix}"}, {"domain": up, "anchor": f"x{suffix}"}
-        layout[f"xaxis{suffix}"] = theme.AXIS | angle | x | panel.x
-        layout[f"yaxis{suffix}"] = theme.AXIS | y | panel.y
+        layout[f"xaxis{suffix}"] = (
+            theme.AXIS | angle | x | _log_ticks(panel, "x", area.width / 44) | panel.x
+        )
+        layout[f"yaxis{suffix}"] = (
+            theme.AXIS | y | _log_ticks(panel, "y", area.height / 30) | panel.y
+        )
 
     def add_title(self, panel: Panel) -> None:
         if not panel.title:
@@ -227,7 +256,11 @@ class _Place:
 
     def add_mark(self, mark: Mark, panel: Panel) -> None:
         layout, suffix = self.figure["layout"], self.suffix
-        if mark.get("type") in ("line", "rect", "annotation"):
+        if mark.get("type") == "ranges":
+            for a in "xy":
+                layout[f"{a}axis{suffix}"]["range"] = mark[a]
+            return
+        if mark.get("type") in ("line", "rect", "path", "annotation"):
             # "x domain" stays a share of the panel, and becomes "x2 domain" in the second.
             made = mark | {f"{a}ref": a + suffix + mark.get(f"{a}ref", a)[1:] for a in "xy"}
             if mark["type"] == "annotation":

@@ -38,6 +38,11 @@ def axis_title(column: Any) -> str:
     return f"{match[1].replace('_', ' ')} ({match[2]})" if match else str(column)
 
 
+def metric_title(metric: Any) -> str:
+    names = {"rmse": "RMSE", "mse": "MSE", "roc_auc": "AUC", "log_loss": "log loss"}
+    return names.get(metric, str(metric))
+
+
 def number(value: float, digits: int = 3) -> str:
     """A number to `digits` significant digits, keeping its whole part: 4,207 or 0.0312."""
     # Rounding twice stops noise in the last bits from tipping a tie such as 0.125 either way.

@@ -33,7 +33,7 @@ SCALE = ("#46408a", "#365f8d", "#287d8e", "#1f9a8a", "#35b779", "#74d055", "#c2d
 COLOUR_SCALE = [[i / (len(SCALE) - 1), colour] for i, colour in enumerate(SCALE)]
 
 LAYOUT: dict[str, Any] = {
-    "template": {"layout": {}},
+    "template": {"layout": {"colorway": PALETTE}},  # with none, plotly would add its own
     "paper_bgcolor": CLEAR,
     "plot_bgcolor": CLEAR,
     "font": {"family": FONT_FAMILY, "size": FONT_SIZE},
@@ -134,4 +134,4 @@ def value_colours(values: ArrayLike, limits: tuple[float, float]) -> list[str]:
 def text_colour_on(fill: str) -> str:
     """Dark or light text, whichever stands out from an opaque fill."""
     red, green, blue = ((channel / 255) ** 2.2 for channel in channels(fill))
-    return DARK_TEXT if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.22 else LIGHT_TEXT
+    return DARK_TEXT if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.26 else LIGHT_TEXT

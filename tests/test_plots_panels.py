@@ -1,0 +1,148 @@
+"""The parts that every figure is made of: text, colours, arrays, layout and the text form."""
+
+import json
+import pickle
+from itertools import combinations
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+
+from treelab.plots import marks, theme
+from treelab.plots.arrays import pack, unpack
+from treelab.plots.figure import figure
+from treelab.plots.panel import Panel, arrange, axis
+from treelab.plots.summary import summarise
+from treelab.plots.text import axis_title, escape, number, shorten, text_width
+
+
+def every_mark():
+    x = np.arange(1.0, 6)
+    return [
+        marks.line(x, x, "line"),
+        marks.bundle(x, [x, 2 * x], "bundle"),
+        marks.band(x, x - 1, x + 1),
+        marks.points(x, x, error_y=marks.error_bars(x - 1, x, x + 2, theme.GREY)),
+        marks.ring(1, 2, "ring"),
+        *marks.class_points(x, x, list("aabbc")),
+        marks.value_points(x, x, x, (1, 5), "value"),
+        marks.bars(x, x, horizontal=True),
+        marks.boxes([(0, 1, 0, 1)], [theme.BLUE], {"width": 1}),
+        marks.heatmap([0, 1], [0], [[1, 2]]),
+        marks.class_map([0, 1], [0], [[[1, 0], [0.3, 0.7]]], "ab"),
+        marks.labels([1], [1], ["two\nlines"]),
+        marks.rule(x=2, label="upright"),
+        marks.rule(y=2),
+        marks.note("note"),
+    ]
+
+
+def test_every_mark_is_valid_plotly_and_ready_for_json():
+    panel = Panel(every_mark(), axis("x", log=True), axis("y", labels="abc"), "title")
+    made = arrange([panel, panel], panel)
+    assert len(go.Figure(json.loads(json.dumps(made))).data) == 3 * 14
+    assert "color" not in made["layout"]["font"]
+
+
+def test_panels_keep_apart_and_own_their_marks():
+    panel = Panel([marks.line([1], [1], "a"), marks.rule(x=1), marks.note("n")], axis(), axis())
+    made = arrange([panel] * 3, [panel] * 2, widths=[2, 1], heights=[1, 2])
+    layout, suffixes = made["layout"], ["", "2", "3", "4", "5"]
+    areas = [[layout[f"{a}axis{s}"]["domain"] for a in "xy"] for s in suffixes]
+    for one, other in combinations(areas, 2):
+        assert any(a[1] < b[0] or b[1] < a[0] for a, b in zip(one, other, strict=True))
+    assert [trace["xaxis"] for trace in made["data"]] == [f"x{s}" for s in suffixes]
+    assert (layout["shapes"][1]["xref"], layout["shapes"][1]["yref"]) == ("x2", "y2 domain")
+    assert "xaxis" not in panel.marks[0]
+
+
+def test_log_axes_take_limits_in_data_units():
+    layout = arrange(Panel([], axis("B", (1, 1000), log=True)))["layout"]
+    assert layout["xaxis"]["range"] == [0, 3]
+    assert layout["xaxis"]["tickvals"][:5] == [1, 2, 5, 10, 20]
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype"),
+    [
+        ([1.5, np.nan, 200], "f4"),
+        ([1700000000, 1700000001], "f8"),
+        ([1, 1 + 1e-9], "f8"),
+        ([1e308, 1.7e308], "f8"),
+        ([[1, 2, 3], [4, 5, 6]], "f4"),
+    ],
+)
+def test_packing_keeps_values_apart(values, dtype):
+    packed = pack(np.array(values))
+    assert packed["dtype"] == dtype
+    np.testing.assert_array_equal(unpack(packed), values)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(4207.06, "4,207"), (0.031249, "0.0312"), (999.7, "1,000"), (-0.0, "0"), (2e-7, "2e-07")],
+)
+def test_numbers(value, text):
+    assert number(value) == text
+
+
+def test_users_text_stays_text():
+    assert escape("<b>$x$ & %{y}") == "&lt;b&gt;&#36;x&#36; &amp; &#37;{y}"
+    assert axis_title("flipper_length_mm") == "flipper length (mm)"
+    assert axis_title("body_mass_g") == "body mass (g)"
+    for name in ("vitamin_g", "<b>x</b>", "GDP_per_km", "mm"):
+        assert axis_title(name) == name
+
+
+def test_shortening_keeps_both_ends():
+    short = shorten("concentration_of_something_long_2021", 120, 12)
+    assert short.startswith("concen") and short.endswith("2021")
+    assert text_width(short, 12) <= 120
+
+
+def test_a_species_keeps_its_colour_and_twelve_classes_differ():
+    assert theme.class_colours(["Gentoo"]) == theme.class_colours(theme.SPECIES)[2:]
+    assert len(set(theme.class_colours(["Adelie", "Emperor", "King"]))) == 3
+    assert len(set(theme.class_colours(range(12)))) == 12
+
+
+def test_the_value_scale_runs_end_to_end_under_readable_text():
+    low, high = theme.value_colours([-5, 99], (0, 10))
+    assert (low, high) == (theme.SCALE[0], theme.SCALE[-1])
+    assert [*map(theme.text_colour_on, (low, high))] == [theme.LIGHT_TEXT, theme.DARK_TEXT]
+
+
+@pytest.mark.parametrize("binary", [True, False])
+@pytest.mark.parametrize("values", [[206.5, 1245, 0.125], [-1, 0.25, 0.75], [1e-9, 3e-9, 2e-9]])
+def test_the_text_form_ignores_noise_but_not_one_per_cent(values, binary):
+    def text(factor):
+        y = np.array(values) * factor
+        panel = Panel([marks.line([1, 2, 3], y, "curve"), marks.rule(y=y[0])])
+        return summarise(arrange(panel, binary=binary))
+
+    assert text(1 - 1e-10) == text(1) == text(1 + 1e-10)
+    assert text(0.99) != text(1) != text(1.01)
+
+
+def test_the_text_form_stays_short_and_misses_no_trace():
+    def text(last):
+        return summarise(arrange(Panel([marks.line([0], [y]) for y in [*range(99), last]])))
+
+    assert len(text(100).splitlines()) == 10
+    assert text(100) != text(101)
+
+
+def test_a_figure_displays_as_plotly_json_and_text_only():
+    from IPython.core.formatters import DisplayFormatter
+
+    made = figure(Panel([marks.line([1, 2], [3, 4], "a")], axis("x"), axis("y"), "Title"))
+    bundle, _ = DisplayFormatter().format(made)
+    assert set(bundle) == {"application/vnd.plotly.v1+json", "text/plain"}
+    assert (
+        bundle["text/plain"] == "Title: y against x\n  a: x 1 to 2 (mean 1.5); y 3 to 4 (mean 3.5)"
+    )
+    drawing = bundle["application/vnd.plotly.v1+json"]
+    assert drawing["config"]["showSendToCloud"] is False
+    assert len(json.dumps(drawing)) < 4000
+    assert isinstance(made, go.Figure)
+    assert repr(pickle.loads(pickle.dumps(made))) == repr(made)

@@ -1,0 +1,121 @@
+"""Plain plots of a table: points, and named curves."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from treelab.plots import marks, theme
+from treelab.plots.figure import Figure, figure
+from treelab.plots.panel import Mark, Panel
+from treelab.plots.scales import MOST_COLOURS, Scale, column_of, is_number, row_points
+from treelab.plots.text import axis_title
+
+
+def plot_scatter(
+    data: pd.DataFrame,
+    x: str,
+    y: str,
+    color: str | None = None,
+    *,
+    log_x: bool = False,
+    log_y: bool = False,
+    title: str = "",
+    height: float = 440,
+) -> Figure:
+    """Two columns against each other, coloured by a third: numbers by a scale, text by class."""
+    table = pd.DataFrame({str(name): column_of(data, name) for name in (x, y)})
+    across, up = Scale.of(table[str(x)]), Scale.of(table[str(y)])
+    shade = None if color is None else column_of(data, color)
+    classes = (
+        None if shade is None or is_number(shade) else Scale.of(shade.astype("category")).levels
+    )
+    if len(classes or ()) > MOST_COLOURS:
+        raise ValueError(
+            f"{color!r} has over {MOST_COLOURS} different values, too many to colour. "
+            "Choose a column of numbers, or one with fewer levels."
+        )
+    drawn = row_points(table, across, up, shade, classes=classes, title=axis_title(color))
+    return figure(free_panel(drawn, across, up, log_x, log_y, title), height=height)
+
+
+def plot_lines(
+    data: pd.DataFrame | pd.Series | Mapping[str, Any],
+    x: str | Sequence[Any] | None = None,
+    y: str | Sequence[str] | None = None,
+    *,
+    x_title: str | None = None,
+    y_title: str | None = None,
+    log_x: bool = False,
+    log_y: bool = False,
+    title: str = "",
+    height: float = 420,
+) -> Figure:
+    """A curve for each column of a table, or for each entry of a dict.
+
+    `x` is a column's name or the values themselves; without it, the index is used. `y` picks
+    columns; without it, every other column of numbers is drawn.
+    """
+    table = _curves_table(data)
+    if isinstance(x, str):
+        table = table.set_index(column_of(table, x)).drop(columns=x)
+    elif x is not None:
+        if len(x) != len(table):
+            raise ValueError(f"x has {len(x)} values but each curve has {len(table)}.")
+        table.index = pd.Index(x)
+    names = [y] if isinstance(y, str) else y or [c for c in table if is_number(table[c])]
+    if not names or not all(is_number(column_of(table, name)) for name in names):
+        raise ValueError("plot_lines draws columns of numbers. Name at least one, with y=.")
+    across = Scale.of(table.index.to_series())
+    table = table.set_axis(across.positions(table.index)).sort_index(kind="stable")
+    drawn = []
+    for name, colour in zip(names, curve_colours(names), strict=True):
+        curve = table[name].dropna()
+        mode = "lines+markers" if len(curve) <= 40 else "lines"
+        drawn.append(marks.line(curve.index, curve, str(name), colour, mode=mode))
+    up = Scale(str(names[0]) if len(names) == 1 else "", "number", (0, 1))
+    panel = free_panel(drawn, across, up, log_x, log_y, title)
+    panel.legend = len(names) > 1 or y_title is not None
+    for made, text in ((panel.x, x_title), (panel.y, y_title)):
+        made["title"] = made["title"] if text is None else up.axis(title=text)["title"]
+    return figure(panel, height=height)
+
+
+def curve_colours(names: Sequence[Any]) -> list[str]:
+    """Training and test curves, and the species, keep their colours from figure to figure."""
+    roles = {"train": theme.TRAIN, "test": theme.TEST} | {
+        k.lower(): c for k, c in theme.SPECIES.items()
+    }
+    colours: list[str] = []
+    for name in names:
+        found = [c for word, c in roles.items() if str(name).lower().startswith(word)]
+        colours.append(found[0] if found and found[0] not in colours else "")
+    spare = [colour for colour in theme.PALETTE if colour not in colours] * len(names)
+    return [colour or spare.pop(0) for colour in colours]
+
+
+def free_panel(
+    drawn: list[Mark], across: Scale, up: Scale, log_x: bool, log_y: bool, title: str
+) -> Panel:
+    """A panel whose number axes follow its marks. It owns up to what a log axis cannot show."""
+    axes, hidden = [], 0
+    for name, scale, log in (("x", across, log_x), ("y", up, log_y)):
+        if log and scale.kind != "number":
+            raise ValueError(f"log_{name} needs numbers, which {scale.name!r} does not hold.")
+        axes.append(scale.axis(limits=None, log=log) if scale.kind == "number" else scale.axis())
+        hidden += log * sum((mark[name] <= 0).sum() for mark in drawn if mark["type"] == "scatter")
+    remark = marks.footnote("a log axis cannot show values of 0 or less") | {"y": 1}
+    return Panel([*drawn, *[remark] * bool(hidden)], axes[0], axes[1], title)
+
+
+def _curves_table(data: Any) -> pd.DataFrame:
+    if isinstance(data, Mapping):
+        lengths = {len(v) for v in data.values() if isinstance(v, list | tuple)}
+        if len(lengths) > 1:
+            raise ValueError(
+                f"The curves have different lengths ({sorted(lengths)}). Give each a value for "
+                "every x, or pass Series indexed by x."
+            )
+        if all(pd.api.types.is_scalar(value) for value in data.values()):
+            return pd.Series(data, name="").to_frame()  # one curve, as {x: y}
+    return pd.DataFrame(data)

@@ -1,0 +1,148 @@
+"""A tree's leaves as the rectangles that they cut out of two predictors."""
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from treelab.evaluate.inputs import listed
+from treelab.plots import marks, theme
+from treelab.plots.figure import Figure, figure
+from treelab.plots.nodes import hover_text, leaf_limits, node_colours, nodes_of
+from treelab.plots.panel import Limits, Mark, Panel
+from treelab.plots.scales import Scale, as_table, outcome_title, row_points, scale_for
+from treelab.plots.summary import key_numbers
+from treelab.plots.text import count
+from treelab.plots.tree import tree_panel
+
+Rectangle = tuple[float, float, float, float]  # left, right, bottom, top
+
+
+def plot_partition(
+    tree: Any, X: Any, y: Any = None, *, diagram: bool = False, height: float = 460, **options: Any
+) -> Figure:
+    """A tree's rectangles with the data on top, and with `diagram`, the tree beside them.
+
+    The options are those of `partition_panel`.
+    """
+    panel = partition_panel(tree, X, y, **options)
+    if not diagram:
+        return figure(panel, height=height)
+    shared = {name: options[name] for name in ("limits", "marked") if name in options}
+    return figure([tree_panel(tree, legend=False, **shared), panel], height=height)
+
+
+def partition_panel(
+    tree: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    features: Sequence[str] | None = None,
+    marked: Iterable[int] = (),
+    limits: Limits | None = None,
+    title: str = "",
+) -> Panel:
+    """The rectangles, coloured like the diagram's leaves. Their customdata is the node's id.
+
+    `features` are the two axes. The regions of the nodes `marked` are outlined. `limits` are the
+    ends of a regression tree's colour scale.
+    """
+    nodes, table = nodes_of(tree), as_table(X, tree)
+    across, up = (scale_for(tree, table, name) for name in _two_features(tree, features))
+    regions = rectangles(nodes, across, up)
+    leaves = [node for node in nodes if node.split is None]
+    pieces = [(leaf, corners) for leaf in leaves for corners in regions[leaf.id]]
+    owners, corners = [leaf for leaf, _ in pieces], [corners for _, corners in pieces]
+    classes = None if nodes[0].shares is None else tree.classes_
+    limits = limits or leaf_limits(tree)
+    edge = {
+        "color": "white" if classes is None else theme.EDGE,
+        "width": 1.5 if len(leaves) < 40 else 0.6,
+    }
+    sizes = [key_numbers([c[side + 1] - c[side] for c in corners]) for side in (0, 2)]
+    boxes = marks.boxes(corners, node_colours(tree, owners, limits, tint=True), edge) | {
+        "name": "regions",
+        "customdata": [leaf.id for leaf in owners],
+        "hovertext": [hover_text(tree, leaf) for leaf in owners],
+        "hovertemplate": "%{hovertext}<extra></extra>",
+        "meta": f"{count(len(pieces), 'rectangle')}: widths {sizes[0]}; heights {sizes[1]}",
+    }
+    if classes is None:
+        values = key_numbers([leaf.value for leaf in leaves])
+        boxes["meta"] += f"; values {values}"
+        if limits[0] == limits[1] and y is not None:  # one leaf: centre the points' scale on it
+            reach = np.abs(marks.floats(y) - limits[0]).max()
+            limits = (limits[0] - reach, limits[0] + reach)
+    drawn: list[Any] = [boxes, *row_points(table, across, up, y, classes=classes, limits=limits)]
+    if classes is None:
+        drawn.append(marks.colour_key(limits, outcome_title(tree)))
+    elif y is None:
+        drawn += marks.class_keys(classes)
+    if outlined := [corners for node in marked for corners in regions[node]]:
+        drawn.append(_outline(outlined))
+    return Panel(drawn, across.axis(showgrid=False), up.axis(showgrid=False), title)
+
+
+def rectangles(nodes: Sequence[Any], across: Scale, up: Scale) -> dict[int, list[Rectangle]]:
+    """Each node's region within the axes. A set of levels may need several rectangles, or none."""
+    regions = {0: {scale.name: [scale.limits] for scale in (across, up)}}
+    scales = {across.name: across, up.name: up}
+    for node in nodes:
+        if node.split is not None:
+            region, column = regions[node.id], node.split.column
+            sides = _sides(node, nodes, scales[column])
+            for child, side in zip((node.left, node.right), sides, strict=True):
+                regions[child] = region | {column: _intersect(region[column], side)}
+    return {
+        node: [(*x, *y) for x, y in product(region[across.name], region[up.name])]
+        for node, region in regions.items()
+    }
+
+
+def _sides(node: Any, nodes: Sequence[Any], scale: Scale) -> tuple[list[Limits], list[Limits]]:
+    """The stretches of an axis that a split sends left, and those it sends right."""
+    split = node.split
+    if scale.kind != "category":
+        is_date = not isinstance(split.threshold, float)
+        cut = float(scale.positions([split.threshold])[0]) if is_date else split.threshold
+        return [(-np.inf, cut)], [(cut, np.inf)]
+    # A level that the node never saw follows the larger child.
+    larger_is_left = nodes[node.left].rows >= nodes[node.right].rows
+    left, right = set(split.left_levels), set(split.right_levels)
+    goes_left = np.array([x in left or (larger_is_left and x not in right) for x in scale.levels])
+    return _runs(goes_left), _runs(~goes_left)
+
+
+def _runs(chosen: np.ndarray) -> list[Limits]:
+    """Neighbouring levels joined into one stretch."""
+    ends = (np.flatnonzero(np.diff(chosen, prepend=False, append=False)) - 0.5).tolist()
+    return list(zip(ends[::2], ends[1::2], strict=True))
+
+
+def _intersect(first: list[Limits], second: list[Limits]) -> list[Limits]:
+    shared = [(max(a[0], b[0]), min(a[1], b[1])) for a, b in product(first, second)]
+    return [(low, high) for low, high in shared if low < high]
+
+
+def _two_features(tree: Any, features: Sequence[str] | None) -> list[str]:
+    names = [column.name for column in tree.columns_]
+    used = list(dict.fromkeys(node.split.column for node in tree.node_list_ if node.split))
+    if len(names) == 1:
+        raise ValueError("A partition needs two predictors. For one, use plot_fit(tree, X, y).")
+    if features is None:
+        features = sorted([*dict.fromkeys(used + names)][:2], key=names.index)
+    if isinstance(features, str) or len(features) != 2 or features[0] == features[1]:
+        raise ValueError(f"features must name two different columns, not {features!r}.")
+    if not set(used) <= set(features):
+        raise ValueError(
+            f"A partition shows two predictors ({listed(features)}), but this tree splits on "
+            f"{listed(used)}. Fit it on two, or use plot_partial_dependence."
+        )
+    return list(features)
+
+
+def _outline(regions: list[Rectangle]) -> Mark:
+    x = [x for left, right, _, _ in regions for x in (left, right, right, left, left, np.nan)]
+    y = [y for _, _, low, high in regions for y in (low, low, high, high, low, np.nan)]
+    return marks.line(x, y, "", theme.HIGHLIGHT, width=4) | marks.SILENT

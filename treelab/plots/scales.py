@@ -1,0 +1,175 @@
+"""Columns of any kind as numbers along an axis, and a table's rows as points between two."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treelab.evaluate.inputs import check_paired, listed
+from treelab.plots import marks
+from treelab.plots.panel import Limits, Mark, axis
+from treelab.plots.text import axis_title, escape, number
+
+MOST_POINTS = 3_000  # more would hide each other and slow the page, so a sample is drawn
+MOST_COLOURS = 100
+DAY, EPOCH = pd.Timedelta(days=1), pd.Timestamp(0)
+DATE_TICKS = {
+    "s": "%H:%M:%S",
+    "min": "%H:%M",
+    "h": "%d %b %H:%M",
+    "D": "%d %b %Y",
+    "MS": "%b %Y",
+    "YS": "%Y",
+}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Numbers stand for themselves, levels for 0, 1, 2… and dates for days since 1970."""
+
+    name: str
+    kind: str  # "number", "category" or "date"
+    limits: Limits
+    levels: tuple[Any, ...] = ()
+
+    @classmethod
+    def of(cls, values: pd.Series, levels: Iterable[Any] | None = None) -> "Scale":
+        name = "" if values.name is None else str(values.name)
+        if levels is None and pd.api.types.is_datetime64_any_dtype(values):
+            return cls(name, "date", marks.padded(_days(values)))
+        if levels is None and is_number(values):
+            return cls(name, "number", marks.padded(_numbers(values)))
+        if levels is None:
+            levels = pd.Categorical(values).remove_unused_categories().categories
+        levels = tuple(levels)
+        return cls(name, "category", (-0.5, len(levels) - 0.5), levels)
+
+    def positions(self, values: Any, jitter: bool = False) -> np.ndarray:
+        """NaN where a value is missing. `jitter` spreads the rows of a level across its band."""
+        column = pd.Series(values)
+        if self.kind != "category":
+            return _days(column) if self.kind == "date" else _numbers(column)
+        codes = pd.Index(self.levels, dtype=object).get_indexer(pd.Index(column, dtype=object))
+        # Seeded by the name, so that points hold still but two axes are not shaken alike.
+        shake = np.random.default_rng([*self.name.encode()]).uniform(-0.3, 0.3, len(codes))
+        return np.where(codes < 0, np.nan, codes + shake * jitter)
+
+    def grid(self, size: int) -> pd.Series:
+        """Values from one end of the axis to the other, as a model would be given them."""
+        if self.kind == "category":
+            return pd.Series(self.levels, name=self.name)
+        steps = pd.Series(np.linspace(*self.limits, size), name=self.name)
+        return (EPOCH + steps * DAY).dt.round("us") if self.kind == "date" else steps
+
+    def describe(self, value: Any) -> str:
+        if self.kind == "date":
+            return f"{value:%d %b %Y}"
+        return number(value) if self.kind == "number" else str(value)
+
+    def axis(self, **options: Any) -> dict[str, Any]:
+        if self.kind == "category":
+            options = {"labels": self.levels} | options
+        if self.kind == "date":
+            options = self._date_ticks() | options
+        return axis(**{"title": axis_title(self.name), "limits": self.limits} | options)
+
+    def _date_ticks(self) -> dict[str, Any]:
+        """Plotly's own date axes would shift numbers by the browser's time zone."""
+        start, end = (EPOCH + days * DAY for days in self.limits)
+        span = self.limits[1] - self.limits[0]
+        lengths = {"YS": 365, "MS": 30, "D": 1, "h": 1 / 24, "min": 1 / 1440, "s": 1 / 86400}
+        unit = next((unit for unit, days in lengths.items() if span > 3 * days), "s")
+        first = start.ceil(unit if lengths[unit] < 1 else "D")
+        ticks = pd.date_range(first, end, freq=unit)
+        ticks = ticks[:: len(ticks) // 6 + 1]
+        return {
+            "tickvals": _days(pd.Series(ticks)).tolist(),
+            "ticktext": [*ticks.strftime(DATE_TICKS[unit])],
+        }
+
+
+def is_number(values: pd.Series) -> bool:
+    values = values.infer_objects()
+    return pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
+
+
+def _numbers(values: pd.Series) -> np.ndarray:
+    return values.to_numpy(dtype=float, na_value=np.nan)
+
+
+def _days(values: pd.Series) -> np.ndarray:
+    return _numbers((pd.to_datetime(values, utc=True).dt.tz_localize(None) - EPOCH) / DAY)
+
+
+def as_table(X: Any, model: Any = None) -> pd.DataFrame:
+    """X with text for column names. An array takes the names that the model gave its columns."""
+    table = pd.DataFrame(X).rename(columns=str)
+    names = [column.name for column in getattr(model, "columns_", [])]
+    if not isinstance(X, pd.DataFrame) and len(names) == table.shape[1]:
+        table = table.set_axis(names, axis=1).infer_objects()
+    return table
+
+
+def column_of(table: pd.DataFrame, name: Any) -> pd.Series:
+    if name not in table.columns:
+        raise ValueError(
+            f"There is no column {name!r}. The columns are {listed(table.columns, 12)}."
+        )
+    return table[name]
+
+
+def scale_for(model: Any, table: pd.DataFrame, name: str) -> Scale:
+    """A column's scale, with every level that the model knows."""
+    known = [c for c in getattr(model, "columns_", []) if c.name == name and c.kind == "category"]
+    return Scale.of(column_of(table, name), known[0].levels if known else None)
+
+
+def outcome_title(model: Any, y: Any = None) -> str:
+    return axis_title(getattr(y, "name", None) or getattr(model, "target_name_", "y"))
+
+
+def row_points(
+    table: pd.DataFrame,
+    across: Scale,
+    up: Scale,
+    y: Any = None,
+    *,
+    classes: Iterable[Any] | None = None,
+    limits: Limits | None = None,
+    title: str = "",
+) -> list[Mark]:
+    """Rows as points: grey, or coloured by `y` as `classes` or as numbers between `limits`.
+
+    A note says when some rows are not drawn. A point's customdata is its row's position.
+    """
+    x_at, y_at = (scale.positions(table[scale.name], jitter=True) for scale in (across, up))
+    drawable = np.isfinite(x_at) & np.isfinite(y_at)
+    if y is not None:
+        check_paired(table, y, "X", "y")
+        drawable &= pd.notna(np.ravel(y))
+    rows = np.flatnonzero(drawable)
+    missing = f"{len(table) - len(rows):,} of {len(table):,} rows not drawn: missing values"
+    remark = missing if len(rows) < len(table) else ""
+    if len(rows) > MOST_POINTS:
+        rows = np.sort(np.random.default_rng(0).choice(rows, MOST_POINTS, replace=False))
+        remark = f"a sample of {MOST_POINTS:,} of {len(table):,} rows"
+    place, size = (x_at[rows], y_at[rows]), 7 if len(rows) < 700 else 4.5
+    if y is None:
+        drawn = [marks.points(*place, size=size, opacity=0.6, customdata=list(range(len(rows))))]
+    elif classes is not None:
+        drawn = marks.class_points(*place, np.ravel(y)[rows], classes, size=size)
+    else:
+        values = marks.floats(np.ravel(y)[rows])
+        drawn = [
+            marks.value_points(*place, values, limits or marks.extent(values), title, size=size)
+        ]
+    for mark in drawn:
+        own = rows[mark["customdata"]]
+        mark["customdata"] = own.tolist()
+        if {across.kind, up.kind} != {"number"}:  # positions would mean nothing to the reader
+            pairs = zip(*(table[scale.name].iloc[own] for scale in (across, up)), strict=True)
+            mark["hovertext"] = [escape(f"{first}, {second}") for first, second in pairs]
+            mark["hovertemplate"] = mark["hovertemplate"].replace("%{x}, %{y}", "%{hovertext}")
+    return drawn + [marks.footnote(remark)] * bool(remark)

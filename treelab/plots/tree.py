@@ -1,0 +1,263 @@
+"""The tree diagram."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treelab.plots import marks, theme
+from treelab.plots.figure import Figure, figure
+from treelab.plots.nodes import hover_text, leaf_limits, node_colours, nodes_of
+from treelab.plots.panel import Limits, Mark, Panel, axis
+from treelab.plots.summary import key_numbers
+from treelab.plots.text import count, escape
+from treelab.plots.tree_layout import LEVEL_GAP, STRIP_HEIGHT, TreeLayout, lay_out
+
+MOST_TREES = 16
+MARGIN = 4  # pixels round the diagram, for outlines
+
+
+def plot_tree(tree: Any, row: Any = None, *, height: float | None = None, **options: Any) -> Figure:
+    """A tree as a diagram, with the path of one `row` if given. Hover on a node for its detail.
+
+    The options are those of `tree_panel`.
+    """
+    panel = tree_panel(tree, row, **options)
+    return figure(panel, height=height or _height(tree, 620) + 26 * bool(panel.title))
+
+
+def plot_trees(
+    trees: Iterable[Any] | Mapping[str, Any],
+    row: Any = None,
+    *,
+    columns: int = 2,
+    height: float | None = None,
+) -> Figure:
+    """Several trees in a grid, on one colour scale. A dict's keys become their titles."""
+    if not isinstance(trees, Mapping):
+        trees = {f"Tree {i}": tree for i, tree in enumerate(trees, 1)}
+    if not 1 <= len(trees) <= MOST_TREES:
+        raise ValueError(
+            f"plot_trees draws 1 to {MOST_TREES} trees, not {len(trees)}. "
+            "Pass a few, such as model.trees_[:4]."
+        )
+    limits = leaf_limits(*trees.values())
+    panels = [
+        tree_panel(tree, row, title=str(title), limits=limits, legend=i == 0)
+        for i, (title, tree) in enumerate(trees.items())
+    ]
+    rows = [panels[i : i + columns] for i in range(0, len(panels), columns)]
+    each = 26 + max(_height(tree, 380) for tree in trees.values())
+    return figure(*rows, height=height or each * len(rows))
+
+
+def tree_panel(
+    tree: Any,
+    row: Any = None,
+    *,
+    path_to: int | None = None,
+    marked: Iterable[int] = (),
+    marked_name: str = "",
+    limits: Limits | None = None,
+    title: str = "",
+    legend: bool = True,
+) -> Panel:
+    """The diagram, fitted to whatever room it gets. A click's customdata is the node's id.
+
+    The path to a `row`'s leaf, or to the node `path_to`, is highlighted. The nodes `marked` are
+    ringed, and `marked_name` says why. `limits` are the ends of a regression tree's colour scale.
+    """
+    nodes, marked = nodes_of(tree), list(marked)
+    if row is not None:
+        path_to = int(tree.apply(_one_row(row))[0])
+    if strays := [i for i in [*marked, path_to or 0] if not 0 <= i < len(nodes)]:
+        raise ValueError(f"The tree has no node {strays[0]}: its ids are 0 to {len(nodes) - 1}.")
+    path = _ancestry(nodes, path_to)
+    first = [*path, *(i for node in marked for i in _ancestry(nodes, node))]
+
+    def draw(width: float, height: float) -> list[Mark]:
+        layout = lay_out(nodes, width - 2 * MARGIN, height - 2 * MARGIN, first)
+        head, *rest = _Drawing(tree, layout, limits or leaf_limits(tree), set(path)).traces(marked)
+        frame = {"type": "ranges", "x": [-MARGIN, width - MARGIN], "y": [height - MARGIN, -MARGIN]}
+        return [frame, head | {"meta": _summary(tree, path_to, marked)}, *rest]
+
+    keys = [] if nodes[0].shares is None else marks.class_keys(tree.classes_)
+    if marked_name:
+        keys.append(marks.key(marked_name, theme.HIGHLIGHT, "square-open"))
+    hidden = axis(visible=False, fixedrange=True)
+    return Panel([*keys, draw], hidden, hidden, title, legend=legend)
+
+
+def _height(tree: Any, most: int) -> int:
+    return min(120 + 92 * nodes_of(tree)[-1].depth, most)
+
+
+def _one_row(row: Any) -> Any:
+    if isinstance(row, pd.Series | Mapping):
+        row = pd.DataFrame([dict(row)])
+    table = row if isinstance(row, pd.DataFrame) else np.atleast_2d(row)
+    if len(table) != 1 or np.ndim(row) == 0:
+        raise ValueError("row must be the values of exactly one row, such as X.iloc[7].")
+    return table
+
+
+def _ancestry(nodes: Sequence[Any], node: int | None) -> list[int]:
+    """A node, its parent, and so on up to the root."""
+    line = []
+    while node is not None:
+        line.append(node)
+        node = nodes[node].parent
+    return line
+
+
+def _summary(tree: Any, path_to: int | None, marked: list[int]) -> str:
+    nodes = tree.node_list_
+    leaves = [node for node in nodes if node.split is None]
+    parts = [f"Tree of {count(len(leaves), 'leaf', 'leaves')}, depth {nodes[-1].depth}"]
+    parts += [node.split.question for node in nodes[:3] if node.split]
+    if nodes[0].shares is None:
+        parts.append(f"leaf values {key_numbers([leaf.value for leaf in leaves])}")
+    else:
+        parts.append(f"winning shares {key_numbers([max(leaf.shares) for leaf in leaves])}")
+    parts += [f"path to node {path_to}"] * (path_to is not None)
+    parts += [f"marked {', '.join(map(str, marked[:8]))}"] * bool(marked)
+    return escape("; ".join(parts))
+
+
+@dataclass
+class _Drawing:
+    """A laid-out tree as a handful of traces, however many nodes it has."""
+
+    tree: Any
+    layout: TreeLayout
+    limits: Limits
+    path: set[int]
+
+    def __post_init__(self) -> None:
+        self.nodes = nodes = self.tree.node_list_
+        self.boxed = [nodes[i] for i in self.layout.labels]
+        self.dotted = [nodes[i] for i in self.layout.dot_sizes]
+        self.has_classes = nodes[0].shares is not None
+        fills = node_colours(self.tree, self.boxed, self.limits, tint=True)
+        self.fills = {
+            node.id: theme.WASH if node.id in self.layout.opened else fill
+            for node, fill in zip(self.boxed, fills, strict=True)
+        }
+
+    def traces(self, marked: list[int]) -> list[Mark]:
+        on_path = [node for node in self.boxed + self.dotted if node.id in self.path]
+        drawn = [
+            self.edges(self.boxed, theme.EDGE, 1.5),
+            self.edges(self.dotted, theme.EDGE, 0.8),
+            self.edges(on_path, theme.HIGHLIGHT, 3),
+            self.boxes(),
+            self.strips(),
+            self.dots(),
+            self.answers(),
+            *self.words(),
+            *self.rings(marked),
+        ]
+        return [mark | {"meta": ""} for mark in drawn if len(mark["x"])]
+
+    def edges(self, ends: list[Any], colour: str, width: float) -> Mark:
+        """From each node's parent: down, across, and down again."""
+        layout, x, y = self.layout, [], []
+        for node in ends:
+            if node.parent is not None:
+                start, end = layout.bottom(node.parent), layout.y[node.id]
+                turn = self.turn(node) if node.id in layout.labels else start + 0.4 * (end - start)
+                x += [*[layout.x[node.parent]] * 2, *[layout.x[node.id]] * 2, np.nan]
+                y += [start, turn, turn, end, np.nan]
+        return marks.line(x, y, "", colour, width=width, **marks.SILENT)
+
+    def turn(self, node: Any) -> float:
+        """Where the edge to a box runs across, leaving room above for "yes" or "no"."""
+        return self.layout.y[node.id] - 9 - (self.layout.level_gap - LEVEL_GAP) / 2
+
+    def answers(self) -> Mark:
+        ends = self.boxed[1:]
+        words = ["yes" if self.nodes[node.parent].left == node.id else "no" for node in ends]
+        x, y = [self.layout.x[node.id] for node in ends], [self.turn(node) - 9 for node in ends]
+        font = {"size": min(self.layout.style.size, 13), "style": "italic"}
+        return marks.labels(x, y, words, textfont=font, opacity=0.75)
+
+    def details(self, nodes: list[Any]) -> dict[str, Any]:
+        return {
+            "name": "nodes",
+            "showlegend": False,
+            "customdata": [node.id for node in nodes],
+            "hovertext": [hover_text(self.tree, node) for node in nodes],
+            "hovertemplate": "%{hovertext}<extra></extra>",
+        }
+
+    def boxes(self) -> Mark:
+        ids = list(self.layout.labels)
+        outline = {
+            "color": [theme.HIGHLIGHT if i in self.path else theme.EDGE for i in ids],
+            "width": [3 if i in self.path else 1 for i in ids],
+        }
+        corners = [self.layout.corners(i) for i in ids]
+        boxes = marks.boxes(corners, [*self.fills.values()], outline, **self.details(self.boxed))
+        boxes["marker"]["cornerradius"] = 0 if self.has_classes else 4
+        return boxes
+
+    def strips(self) -> Mark:
+        """Along the foot of each box, a bar divided by the classes' shares."""
+        corners, fills = [], []
+        colours = theme.class_colours(self.tree.classes_) if self.has_classes else []
+        for node in self.boxed:
+            left, right, _, foot = self.layout.corners(node.id, -1)
+            width = right - left
+            for share, colour in zip(node.shares or (), colours, strict=True):
+                if share:
+                    corners.append((left, left + share * width, foot - STRIP_HEIGHT, foot))
+                    fills.append(colour)
+                    left += share * width
+        return marks.boxes(corners, fills, {"width": 0}, hoverinfo="skip")
+
+    def dots(self) -> Mark:
+        layout, nodes = self.layout, self.dotted
+        colours = node_colours(self.tree, nodes, self.limits, tint=False)
+        colours = [theme.GREY if n.split else c for n, c in zip(nodes, colours, strict=True)]
+        x, y = [layout.x[node.id] for node in nodes], [layout.y[node.id] for node in nodes]
+        sizes = marks.floats([*layout.dot_sizes.values()])
+        dots = marks.points(x, y, "", colours, size=sizes, opacity=1)
+        dots["marker"]["line"] = {"width": 0}
+        return dots | self.details(nodes)
+
+    def words(self) -> list[Mark]:
+        """Two traces: words on an opaque fill bring their own colour, the rest take the page's."""
+        opaque = [i for i, fill in self.fills.items() if fill.startswith("#")]
+        contrasts = {"color": [theme.text_colour_on(self.fills[i]) for i in opaque]}
+        clear = [i for i in self.fills if i not in opaque]
+        return [self.words_in(clear, {}), self.words_in(opaque, contrasts)]
+
+    def words_in(self, ids: list[int], font: dict[str, Any]) -> Mark:
+        layout, texts = self.layout, []
+        for i in ids:
+            lines = [escape(text) for text in layout.labels[i].lines]
+            if i not in layout.opened:
+                lines[0] = f"<b>{lines[0]}</b>"
+            elif not self.has_classes:
+                lines[-1] = f'<span style="fill-opacity:0.65">{lines[-1]}</span>'
+            texts.append("<br>".join(lines))
+        middles = [
+            (layout.y[i] + layout.bottom(i) - STRIP_HEIGHT * self.has_classes) / 2 for i in ids
+        ]
+        font = font | {"size": layout.style.size}
+        return marks.labels([layout.x[i] for i in ids], middles, [], text=texts, textfont=font)
+
+    def rings(self, marked: list[int]) -> list[Mark]:
+        layout = self.layout
+        # A node too deep to be drawn is marked where its branch was cut off.
+        shown = [next(i for i in _ancestry(self.nodes, node) if i in layout.x) for node in marked]
+        corners = [layout.corners(i, 2.5) for i in shown if i in layout.labels]
+        dots = [i for i in shown if i not in layout.labels]
+        outline = {"color": theme.HIGHLIGHT, "width": 3}
+        x, y = [layout.x[i] for i in dots], [layout.y[i] for i in dots]
+        return [
+            marks.boxes(corners, [theme.CLEAR] * len(corners), outline, **marks.SILENT),
+            marks.ring(x, y, size=12) | marks.SILENT,
+        ]

@@ -1,0 +1,197 @@
+"""Cross-validated scores against the parameters that were tried."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treelab.plots import marks, theme
+from treelab.plots.data import curve_colours
+from treelab.plots.figure import Figure, figure
+from treelab.plots.panel import Limits, Mark, Panel, axis
+from treelab.plots.scales import is_number
+from treelab.plots.text import escape, metric_title, number, text_width
+
+MOST_LINES, MOST_WHISKERS = 4, 25
+
+
+def plot_tuning(
+    result: Any, kind: str | None = None, *, title: str = "", height: float = 420
+) -> Figure:
+    """What `tune` found, with the best and the one-standard-error choice marked.
+
+    One parameter gives a curve. Two give "lines" or a "map", as `kind` says. More give a panel
+    for each, with every candidate as a dot and a line through the best at each value.
+    """
+    varied = _varied(result)
+    if kind not in (None, "lines", "map") or (kind == "map" and len(varied) != 2):
+        raise ValueError(f'kind must be "lines", or "map" for two parameters, not {kind!r}.')
+    if len(varied) > 2:
+        panels = [_profile_panel(result, name) for name in varied]
+        panels[0].legend, panels[0].title = True, title
+        columns = 2 if len(panels) == 4 else 3
+        rows = [panels[i : i + columns] for i in range(0, len(panels), columns)]
+        return figure(*rows, height=height + 240 * (len(rows) - 1))
+    is_wide = len(varied) == 2 and len(_values(result, varied[1])) > MOST_LINES
+    draw = tuning_map_panel if kind == "map" or (is_wide and not kind) else tuning_curve_panel
+    return figure(draw(result, title=title), height=height)
+
+
+def tuning_curve_panel(result: Any, *, title: str = "") -> Panel:
+    """The score with its standard error, against the parameter that has the most values."""
+    first, *second = _varied(result)[:2]
+    results = result.results
+    x, x_axis = _positions(result, first)
+    groups = {"": np.ones(len(results), dtype=bool)}
+    if second:
+        texts = _texts(results[second[0]])
+        groups = {f"{second[0]} = {v}": texts == v for v in _values(result, second[0])}
+    colours = curve_colours([*groups]) if second else [theme.VALIDATION]
+    drawn: list[Any] = []
+    for (name, chosen), colour in zip(groups.items(), colours, strict=True):
+        rows = np.flatnonzero(chosen)[np.argsort(x[chosen], kind="stable")]
+        mean, error = (results[column].to_numpy()[rows] for column in ("mean", "std_error"))
+        curve = marks.line(x[rows], mean, name, colour) | _hover(result, rows)
+        if len(rows) <= MOST_WHISKERS:
+            curve["mode"] = "lines+markers"
+        if second or len(rows) > MOST_WHISKERS:
+            drawn.append(marks.band(x[rows], mean - error, mean + error, colour))
+        else:
+            curve["error_y"] = marks.error_bars(mean - error, mean, mean + error, colour)
+        drawn.append(curve)
+    best = results.iloc[_row_of(result, result.best_params)]
+    reach = best["mean"] + best["std_error"] * (-1 if result.higher_is_better else 1)
+    drawn += [marks.rule(y=reach, dash="dot"), *_choices(result, x, results["mean"].to_numpy())]
+    return Panel(drawn, x_axis, axis(_score_title(result)), title)
+
+
+def tuning_map_panel(result: Any, *, limits: Limits | None = None, title: str = "") -> Panel:
+    """Two parameters as a grid of cells. Brighter is better, whichever way the metric runs."""
+    names = [name for name in result.parameters if name in _varied(result)]
+    names = names if len(names) == 2 else list(result.parameters)[:2]
+    values = [_values(result, name) for name in names]
+    x, y = (
+        pd.Index(v).get_indexer(_texts(result.results[n]))
+        for n, v in zip(names, values, strict=True)
+    )
+    means = result.results["mean"].to_numpy()
+    cells = np.full((len(values[1]), len(values[0])), np.nan)
+    cells[y, x] = means
+    low, high = limits or marks.extent(means)
+    sign = 1 if result.higher_is_better else -1
+    fills = theme.value_colours(
+        sign * np.nan_to_num(means), (low, high) if sign > 0 else (-high, -low)
+    )
+    grid = np.arange(cells.shape[1]), np.arange(cells.shape[0])
+    heatmap = marks.heatmap(*grid, cells, (low, high), _score_title(result), xgap=2, ygap=2)
+    heatmap |= {"reversescale": sign < 0, "hovertemplate": "%{z:,.4~g}<extra></extra>"}
+    texts = [number(mean) for mean in means]
+
+    def within_cells(width: float, height: float) -> list[Mark]:
+        room = max(text_width(text, theme.SMALL_FONT_SIZE) for text in texts) + 8
+        if room > width / cells.shape[1] or height / cells.shape[0] < 20:
+            return []
+        font = {"size": theme.SMALL_FONT_SIZE, "color": [*map(theme.text_colour_on, fills)]}
+        return [marks.labels(x, y, texts, textfont=font, meta="")]
+
+    drawn: list[Any] = [heatmap, within_cells]
+    for (name, row), (colour, inset) in zip(
+        _chosen(result).items(), ((theme.HIGHLIGHT, 0.47), (theme.ORANGE, 0.42)), strict=True
+    ):
+        corners = (
+            x[row] + inset * np.array([-1, 1, 1, -1, -1]),
+            y[row] + inset * np.array([-1, -1, 1, 1, -1]),
+        )
+        drawn.append(marks.line(*corners, name, colour, width=3.5, **marks.SILENT))
+    axes = [axis(n, (-0.5, len(v) - 0.5), labels=v) for n, v in zip(names, values, strict=True)]
+    return Panel(drawn, axes[0], axes[1], title)
+
+
+def _profile_panel(result: Any, name: str) -> Panel:
+    x, x_axis = _positions(result, name)
+    means = result.results["mean"].to_numpy()
+    best = pd.Series(means).groupby(x).agg("max" if result.higher_is_better else "min")
+    drawn: list[Any] = [
+        marks.points(x, means, opacity=0.5) | _hover(result, np.arange(len(x))),
+        marks.line(best.index, best, "", theme.VALIDATION, **marks.SILENT),
+        *_choices(result, x, means),
+    ]
+    return Panel(drawn, x_axis, axis(_score_title(result)), legend=False)
+
+
+def _varied(result: Any) -> list[str]:
+    """The parameters with more than one value, from the most values to the fewest."""
+    sizes = {name: len(_values(result, name)) for name in result.parameters}
+    ranked = sorted(sizes, key=lambda name: -sizes[name])
+    return [name for name in ranked if sizes[name] > 1] or ranked[:1]
+
+
+def _texts(values: pd.Series) -> np.ndarray:
+    """Values as labels, with as many digits as it takes to tell them apart."""
+    for digits in (4, 8, 17):
+        texts = [
+            "None" if pd.isna(v) else number(v, digits) if isinstance(v, float) else str(v)
+            for v in values
+        ]
+        if len(set(texts)) >= values.nunique(dropna=False):
+            break
+    return np.array(texts)
+
+
+def _values(result: Any, name: str) -> list[str]:
+    """A parameter's distinct values as labels: numbers in order, then the rest as given."""
+    column = result.results[name]
+    order = np.argsort(pd.to_numeric(column, errors="coerce").to_numpy(float), kind="stable")
+    return list(dict.fromkeys(_texts(column)[order].tolist()))
+
+
+def _positions(result: Any, name: str) -> tuple[np.ndarray, dict[str, Any]]:
+    """Each candidate's place along a parameter's axis, and that axis."""
+    column, title = result.results[name], name
+    if name == "alpha" and "n_leaves" in result.results:  # α starts at 0, which no log axis has
+        column, title = result.results["n_leaves"], "leaves left by α"
+    if is_number(column) and column.notna().all():
+        x = column.to_numpy(float)
+        distinct = np.unique(x)
+        is_wide = distinct[-1] >= 10 * distinct[distinct > 0].min(initial=np.inf)
+        log = bool(is_wide and not np.allclose(np.diff(distinct, 2), 0, atol=1e-9 * distinct[-1]))
+        if not log or distinct[0] > 0:
+            few = len(distinct) <= 7 and len(result.parameters) < 3 and title == name
+            ticks = {"tickvals": distinct.tolist(), "tickformat": ",.4~g"} if few else {}
+            return x, axis(title, log=log, **(ticks if log or few else marks.whole_ticks(x)))
+    values = _values(result, name)
+    return pd.Index(values).get_indexer(_texts(column)), axis(name, labels=values)
+
+
+def _row_of(result: Any, params: dict[str, Any]) -> int:
+    matches = np.ones(len(result.results), dtype=bool)
+    for name in result.parameters:
+        column = result.results[name]
+        matches &= (column.isna() if params[name] is None else column == params[name]).to_numpy()
+    return int(matches.argmax())
+
+
+def _chosen(result: Any) -> dict[str, int]:
+    choices = {"best": result.best_params, "simplest within one SE": result.one_se_params}
+    return {name: _row_of(result, params) for name, params in choices.items()}
+
+
+def _choices(result: Any, x: np.ndarray, y: np.ndarray) -> list[Mark]:
+    styles = ((theme.HIGHLIGHT, 15), (theme.PALETTE[7], 24))
+    return [
+        marks.ring(x[row], y[row], name, *style) | _hover(result, np.array([row]))
+        for (name, row), style in zip(_chosen(result).items(), styles, strict=True)
+    ]
+
+
+def _hover(result: Any, rows: np.ndarray) -> dict[str, Any]:
+    results = result.results.iloc[rows]
+    lines = [[escape(f"{name} = {v}") for v in _texts(results[name])] for name in result.parameters]
+    scores = zip(results["mean"], results["std_error"], strict=True)
+    lines.append([f"{number(mean, 4)} ± {number(error, 2)}" for mean, error in scores])
+    texts = ["<br>".join(parts) for parts in zip(*lines, strict=True)]
+    return {"hovertext": texts, "hovertemplate": "%{hovertext}<extra></extra>"}
+
+
+def _score_title(result: Any) -> str:
+    return f"cross-validated {metric_title(result.metric)}"
