@@ -81,9 +81,10 @@ def awaits_value(word: str) -> bool:
     """True for `--port`; false for `--port=9000`, `--no-browser` and `9000`."""
     if not word.startswith("-") or "=" in word:
         return False
-    from jupyterlab.labapp import LabApp  # slow to import, and seldom needed
+    from jupyter_server import serverapp  # slow to import, and seldom needed
+    from jupyterlab import labapp
 
-    return word.lstrip("-") not in {*LabApp.flags, *LabApp.serverapp_class.flags}
+    return word.lstrip("-") not in {*serverapp.flags, *labapp.LabApp.flags}
 
 
 def report(handout: Handout, folder: Path) -> None:
