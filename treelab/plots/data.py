@@ -63,7 +63,8 @@ def plot_lines(
         if len(x) != len(table):
             raise ValueError(f"x has {len(x)} values but each curve has {len(table)}.")
         table.index = pd.Index(x)
-    names = [y] if isinstance(y, str) else y or [c for c in table if is_number(table[c])]
+    numeric: list[Any] = [name for name in table if is_number(table[name])]
+    names = [y] if isinstance(y, str) else list(numeric if y is None else y)
     if not names or not all(is_number(column_of(table, name)) for name in names):
         raise ValueError("plot_lines draws columns of numbers. Name at least one, with y=.")
     across = Scale.of(table.index.to_series())

@@ -70,11 +70,16 @@ def points(
 
 
 def ring(
-    x: ArrayLike, y: ArrayLike, name: str = "", colour: str = theme.HIGHLIGHT, size: int = 15
+    x: ArrayLike,
+    y: ArrayLike,
+    name: str = "",
+    colour: str = theme.HIGHLIGHT,
+    size: int = 15,
+    shape: str = "circle",
 ) -> Mark:
     """A ring round a place, or several: the current setting, the best, or a chosen row."""
     mark = points(
-        np.ravel(x), np.ravel(y), name, colour, size=size, symbol="circle-open", opacity=1
+        np.ravel(x), np.ravel(y), name, colour, size=size, symbol=f"{shape}-open", opacity=1
     )
     mark["marker"]["line"] = {"width": 3}
     return mark | {"cliponaxis": False}
@@ -113,7 +118,7 @@ def class_points(
     marks = []
     for name, colour, symbol in styles:
         rows = np.flatnonzero(column.isin([name]))
-        style = {"symbol": symbol, "opacity": 0.9, "customdata": rows.tolist()} | options
+        style: Mark = {"symbol": symbol, "opacity": 0.9, "customdata": rows.tolist()} | options
         marks.append(points(floats(x)[rows], floats(y)[rows], str(name), colour, **style))
         marks[-1]["marker"]["line"] = _RIM
     return marks
@@ -123,9 +128,13 @@ def value_points(
     x: ArrayLike, y: ArrayLike, values: ArrayLike, limits: Limits, title: str = "", **options: Any
 ) -> Mark:
     """Points coloured by a number. A `title` adds the colour bar."""
-    mark = points(x, y, **{"opacity": 1, "customdata": list(range(np.size(x)))} | options)
+    style: Mark = {"opacity": 1, "customdata": list(range(np.size(x)))}
+    mark = points(x, y, **style | options)
     mark["marker"] |= colour_scale(limits, title) | {"color": floats(values)}
-    mark["marker"]["line"] = _RIM
+    # Light rims on the scale's dark half, and dark rims on its light half.
+    light, dark = _RIM["color"], theme.translucent(theme.DARK_TEXT, 0.7)
+    rims = {"colorscale": [[0, light], [0.5, light], [0.5, dark], [1, dark]]}
+    mark["marker"]["line"] = _RIM | rims | {k: mark["marker"][k] for k in ("color", "cmin", "cmax")}
     return mark | {"hovertemplate": "%{x}, %{y}: %{marker.color:,.5~g}<extra></extra>"}
 
 
@@ -149,7 +158,7 @@ def boxes(corners: ArrayLike, fills: list[str], outline: dict[str, Any], **optio
     """Rectangles, each (left, right, bottom, top), as one trace that answers hovers and clicks."""
     left, right, bottom, top = floats(corners).reshape(-1, 4).T
     place = {"width": right - left, "base": bottom, "marker": {"color": fills, "line": outline}}
-    return bars((left + right) / 2, top - bottom, **place | {"hovertemplate": ""} | options)
+    return bars((left + right) / 2, top - bottom) | place | {"hovertemplate": ""} | options
 
 
 def heatmap(

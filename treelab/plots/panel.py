@@ -10,7 +10,7 @@ import numpy as np
 
 from treelab.plots import theme
 from treelab.plots.arrays import pack
-from treelab.plots.text import escape, shorten, text_width
+from treelab.plots.text import escape, number, shorten, text_width
 
 Mark = dict[str, Any]  # a plotly trace, a shape, or an annotation with "type": "annotation"
 Limits = tuple[float, float]
@@ -26,7 +26,7 @@ MOST_LABELS = 30  # on one axis; past that, only every second or third is named
 class Panel:
     """One chart. `x` and `y` come from `axis`; with `z` as well, it is a 3-D scene."""
 
-    marks: list[Mark | SizedMarks]
+    marks: list[Any]  # each a Mark or SizedMarks
     x: dict[str, Any] = field(default_factory=dict)
     y: dict[str, Any] = field(default_factory=dict)
     title: str = ""
@@ -46,7 +46,7 @@ def axis(
     made: dict[str, Any] = {"title": {"text": escape(title), "standoff": 8}, "type": "linear"}
     made["title"]["font"] = {"size": theme.FONT_SIZE}
     if log:
-        made |= {"type": "log", "tickformat": ",.8~g"}
+        made |= {"type": "log", "minorloglabels": "complete"}
     if limits is not None:
         made["range"] = [math.log10(end) if log else float(end) for end in limits]
     if labels is not None:
@@ -73,7 +73,7 @@ def arrange(
     """
     grid = [[row] if isinstance(row, Panel) else list(row) for row in rows]
     height = height or 120 + 300 * len(grid)
-    layout = theme.LAYOUT | {"height": height, "shapes": [], "annotations": []}
+    layout: dict[str, Any] = theme.LAYOUT | {"height": height, "shapes": [], "annotations": []}
     layout["margin"] = dict.fromkeys("lrtb", 0)
     figure: dict[str, Any] = {"data": [], "layout": layout}
     placed = 0
@@ -123,7 +123,7 @@ def _plot_areas(row: list[Panel], cells: list[_Box]) -> list[_Box]:
 
 
 def _plot_area(panel: Panel, cell: _Box) -> _Box:
-    left, right, top, bottom = 6.0, 6.0, 8.0 + TITLE_HEIGHT * bool(panel.title), 6.0
+    left, right, top, bottom = 6.0, 6.0, 10.0 + TITLE_HEIGHT * bool(panel.title), 6.0
     if _has_axes(panel):
         left, right, bottom = 36 + _widest(panel.y.get("ticktext", ["00,000"])), 16, 52
     if any(_colour_bar(mark) for mark in panel.marks):
@@ -155,7 +155,7 @@ def _labels_are_crowded(x: dict[str, Any], width: float) -> bool:
 def _log_ticks(panel: Panel, name: str, most: float) -> dict[str, Any]:
     """Round numbers for a log axis, written out in full: plotly's own mix two type sizes."""
     made = getattr(panel, name)
-    if made.get("type") != "log":
+    if made.get("type") != "log" or "tickvals" in made:
         return {}
     if "range" in made:
         low, high = sorted(made["range"])
@@ -168,7 +168,7 @@ def _log_ticks(panel: Panel, name: str, most: float) -> dict[str, Any]:
     leads = next((x for x in ((1, 2, 5), (1, 3)) if len(x) * span < most), (1,))
     decades = range(math.floor(low), math.ceil(high) + 1, math.ceil(span / most) or 1)
     ticks = [float(f"{lead}e{power}") for power in decades for lead in leads]
-    return {"tickvals": ticks} if span > 0.8 else {}
+    return {"tickvals": ticks, "ticktext": [*map(number, ticks)]} if span > 0.8 else {}
 
 
 def _legend_names(panel: Panel) -> list[str]:
@@ -234,7 +234,7 @@ class _Place:
         # Bold type is a tenth wider. A long title starts further left before it loses any words.
         size, room = 1.1 * theme.TITLE_FONT_SIZE, self.cell.width - 12
         text = shorten(panel.title, room, size)
-        title = {"text": escape(text), "font": {"size": theme.TITLE_FONT_SIZE, "weight": 600}}
+        title: Mark = {"text": escape(text), "font": {"size": theme.TITLE_FONT_SIZE, "weight": 600}}
         left = min(self.area.left, self.cell.right - text_width(text, size) - 6)
         title |= {"x": self.across(left), "xref": "paper", "xanchor": "left", "showarrow": False}
         title |= {"y": self.up(self.cell.top + 5), "yref": "paper", "yanchor": "top"}
@@ -244,7 +244,7 @@ class _Place:
         if not names:
             return
         area = self.area
-        legend = {"font": {"size": theme.SMALL_FONT_SIZE}, "bgcolor": theme.CLEAR}
+        legend: dict[str, Any] = {"font": {"size": theme.SMALL_FONT_SIZE}, "bgcolor": theme.CLEAR}
         legend |= {"xanchor": "left", "y": self.up(area.top), "traceorder": "normal"}
         if _fits_in_a_row(names, self.cell):
             left = min(area.left, self.cell.right - sum(_widest([name]) + 46 for name in names))
@@ -270,7 +270,7 @@ class _Place:
                 layout["shapes"].append(made)
             return
         flat = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
-        trace = mark | (flat if panel.z is None else {"scene": f"scene{suffix}"})
+        trace: Mark = mark | (flat if panel.z is None else {"scene": f"scene{suffix}"})
         trace["showlegend"] = panel.legend and mark.get("showlegend", False)
         if trace["showlegend"]:
             trace["legend"] = f"legend{suffix}"

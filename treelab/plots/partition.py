@@ -60,8 +60,8 @@ def partition_panel(
         "color": "white" if classes is None else theme.EDGE,
         "width": 1.5 if len(leaves) < 40 else 0.6,
     }
-    sizes = [key_numbers([c[side + 1] - c[side] for c in corners]) for side in (0, 2)]
-    boxes = marks.boxes(corners, node_colours(tree, owners, limits, tint=True), edge) | {
+    sizes = [key_numbers(np.diff(corners)[:, side]) for side in (0, 2)]
+    boxes: Mark = marks.boxes(corners, node_colours(tree, owners, limits, tint=True), edge) | {
         "name": "regions",
         "customdata": [leaf.id for leaf in owners],
         "hovertext": [hover_text(tree, leaf) for leaf in owners],
@@ -74,7 +74,7 @@ def partition_panel(
         if limits[0] == limits[1] and y is not None:  # one leaf: centre the points' scale on it
             reach = np.abs(marks.floats(y) - limits[0]).max()
             limits = (limits[0] - reach, limits[0] + reach)
-    drawn: list[Any] = [boxes, *row_points(table, across, up, y, classes=classes, limits=limits)]
+    drawn = [boxes, *row_points(table, across, up, y, classes=classes, limits=limits)]
     if classes is None:
         drawn.append(marks.colour_key(limits, outcome_title(tree)))
     elif y is None:
@@ -131,7 +131,7 @@ def _two_features(tree: Any, features: Sequence[str] | None) -> list[str]:
     if len(names) == 1:
         raise ValueError("A partition needs two predictors. For one, use plot_fit(tree, X, y).")
     if features is None:
-        features = sorted([*dict.fromkeys(used + names)][:2], key=names.index)
+        features = sorted([*dict.fromkeys([*used, *names])][:2], key=names.index)
     if isinstance(features, str) or len(features) != 2 or features[0] == features[1]:
         raise ValueError(f"features must name two different columns, not {features!r}.")
     if not set(used) <= set(features):

@@ -73,7 +73,8 @@ class Scale:
             options = {"labels": self.levels} | options
         if self.kind == "date":
             options = self._date_ticks() | options
-        return axis(**{"title": axis_title(self.name), "limits": self.limits} | options)
+        options = {"title": axis_title(self.name), "limits": self.limits} | options
+        return axis(**options)
 
     def _date_ticks(self) -> dict[str, Any]:
         """Plotly's own date axes would shift numbers by the browser's time zone."""

@@ -28,7 +28,7 @@ def roc_panel(curves: pd.DataFrame, classes: Any = None, *, title: str = "") -> 
     """`roc_curve`'s table as a panel. `classes` keeps each colour when a class has no curve."""
     names = list(curves["class"].unique() if classes is None else classes)
     colours = dict(zip(names, theme.class_colours(names), strict=True))
-    drawn: list[Any] = [
+    drawn = [
         marks.line([0, 1], [0, 1], "", theme.EDGE, width=1, dash="dot", meta="", **marks.SILENT)
     ]
     for i, (name, curve) in enumerate(curves.groupby("class", sort=False)):
@@ -99,7 +99,7 @@ def confusion_panel(counts: pd.DataFrame, *, title: str = "") -> Panel:
             else []
         )
 
-    bare = {"showline": False, "ticks": ""}
+    bare: dict[str, Any] = {"showline": False, "tickcolor": theme.CLEAR}
     x = axis("predicted", (-0.5, cells.shape[1] - 0.5), labels=counts.columns, **bare)
     y = axis("truth", (len(cells) - 0.5, -0.5), labels=counts.index, **bare)
     return Panel([shades, within_cells], x, y, title)
@@ -145,7 +145,7 @@ def importance_panel(importance: Any, *, title: str = "", colour: str = theme.BL
 
 def plot_comparison(table: pd.DataFrame, *, height: float | None = None) -> Figure:
     """`compare`'s table: a panel for each metric, with each model's score and its interval."""
-    metrics = [name for name in table if f"{name}_low" in table and f"{name}_high" in table]
+    metrics = [str(name) for name in table if f"{name}_low" in table and f"{name}_high" in table]
     if not metrics:
         raise ValueError(
             "Expected the table from compare, with columns such as rmse, rmse_low and rmse_high."
@@ -175,7 +175,7 @@ def comparison_panel(table: pd.DataFrame, metric: str, *, title: str = "") -> Pa
 
 
 def _rows_axis(names: pd.Index, room: float = 0.5) -> dict[str, Any]:
-    return axis("", (len(names) - 0.5, -room), labels=names, showline=False, ticks="")
+    return axis("", (len(names) - 0.5, -room), labels=names, showline=False, tickcolor=theme.CLEAR)
 
 
 def _sharing_labels(panels: list[Panel], height: float) -> Figure:

@@ -18,7 +18,7 @@ FONT_SIZE, SMALL_FONT_SIZE, TITLE_FONT_SIZE = 14, 13, 15
 # Okabe and Ito's palette for colour-blind readers, with a blue light enough for a dark page.
 BLUE, ORANGE, GREEN, PURPLE = "#2680c2", "#e69f00", "#009e73", "#cc79a7"
 RED, SKY, GREY = "#d55e00", "#56b4e9", "#8a8f98"
-PALETTE = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY)
+PALETTE: tuple[str, ...] = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY)
 PALETTE += ("#b8ae28", "#8c6bd9", "#a6683c", "#44aa99", "#b0407e", GREY)
 SYMBOLS = ("circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "x")
 SPECIES = {"Adelie": ORANGE, "Chinstrap": BLUE, "Gentoo": GREEN}
@@ -46,7 +46,7 @@ LAYOUT: dict[str, Any] = {
     },
     "barmode": "overlay",
     "showlegend": True,
-    "modebar": {"bgcolor": CLEAR, "color": EDGE, "activecolor": BLUE},
+    "modebar": {"bgcolor": "rgba(255,255,255,0.9)", "color": GREY, "activecolor": BLUE},
 }
 AXIS: dict[str, Any] = {
     "gridcolor": GRID,
@@ -59,7 +59,6 @@ AXIS: dict[str, Any] = {
     "tickfont": {"size": SMALL_FONT_SIZE},
     "exponentformat": "power",
     "minexponent": 5,
-    "separatethousands": True,
     "hoverformat": ",.5~g",
 }
 SCENE: dict[str, Any] = {
@@ -82,7 +81,7 @@ COLOUR_BAR: dict[str, Any] = {
     "xpad": 0,
     "ypad": 0,
     "outlinewidth": 0,
-    **{key: AXIS[key] for key in ("tickfont", "exponentformat", "separatethousands")},
+    **{key: AXIS[key] for key in ("tickfont", "exponentformat", "minexponent")},
 }
 CONFIG: dict[str, Any] = {
     "responsive": True,

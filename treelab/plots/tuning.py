@@ -47,7 +47,7 @@ def tuning_curve_panel(result: Any, *, title: str = "") -> Panel:
         texts = _texts(results[second[0]])
         groups = {f"{second[0]} = {v}": texts == v for v in _values(result, second[0])}
     colours = curve_colours([*groups]) if second else [theme.VALIDATION]
-    drawn: list[Any] = []
+    drawn: list[Mark] = []
     for (name, chosen), colour in zip(groups.items(), colours, strict=True):
         rows = np.flatnonzero(chosen)[np.argsort(x[chosen], kind="stable")]
         mean, error = (results[column].to_numpy()[rows] for column in ("mean", "std_error"))
@@ -95,14 +95,16 @@ def tuning_map_panel(result: Any, *, limits: Limits | None = None, title: str = 
         return [marks.labels(x, y, texts, textfont=font, meta="")]
 
     drawn: list[Any] = [heatmap, within_cells]
-    for (name, row), (colour, inset) in zip(
-        _chosen(result).items(), ((theme.HIGHLIGHT, 0.47), (theme.ORANGE, 0.42)), strict=True
+    for (name, row), (dash, inset) in zip(
+        _chosen(result).items(), (("solid", 0.47), ("dot", 0.41)), strict=True
     ):
         corners = (
             x[row] + inset * np.array([-1, 1, 1, -1, -1]),
             y[row] + inset * np.array([-1, -1, 1, 1, -1]),
         )
-        drawn.append(marks.line(*corners, name, colour, width=3.5, **marks.SILENT))
+        drawn.append(
+            marks.line(*corners, name, theme.HIGHLIGHT, width=3.5, dash=dash, **marks.SILENT)
+        )
     axes = [axis(n, (-0.5, len(v) - 0.5), labels=v) for n, v in zip(names, values, strict=True)]
     return Panel(drawn, axes[0], axes[1], title)
 
@@ -111,7 +113,7 @@ def _profile_panel(result: Any, name: str) -> Panel:
     x, x_axis = _positions(result, name)
     means = result.results["mean"].to_numpy()
     best = pd.Series(means).groupby(x).agg("max" if result.higher_is_better else "min")
-    drawn: list[Any] = [
+    drawn = [
         marks.points(x, means, opacity=0.5) | _hover(result, np.arange(len(x))),
         marks.line(best.index, best, "", theme.VALIDATION, **marks.SILENT),
         *_choices(result, x, means),
@@ -126,7 +128,7 @@ def _varied(result: Any) -> list[str]:
     return [name for name in ranked if sizes[name] > 1] or ranked[:1]
 
 
-def _texts(values: pd.Series) -> np.ndarray:
+def _texts(values: pd.Series) -> pd.Index:
     """Values as labels, with as many digits as it takes to tell them apart."""
     for digits in (4, 8, 17):
         texts = [
@@ -135,7 +137,7 @@ def _texts(values: pd.Series) -> np.ndarray:
         ]
         if len(set(texts)) >= values.nunique(dropna=False):
             break
-    return np.array(texts)
+    return pd.Index(texts)
 
 
 def _values(result: Any, name: str) -> list[str]:
@@ -167,8 +169,8 @@ def _row_of(result: Any, params: dict[str, Any]) -> int:
     matches = np.ones(len(result.results), dtype=bool)
     for name in result.parameters:
         column = result.results[name]
-        matches &= (column.isna() if params[name] is None else column == params[name]).to_numpy()
-    return int(matches.argmax())
+        matches &= (column.isna() if pd.isna(params[name]) else column == params[name]).to_numpy()
+    return int(np.flatnonzero(matches)[0])
 
 
 def _chosen(result: Any) -> dict[str, int]:
@@ -177,10 +179,10 @@ def _chosen(result: Any) -> dict[str, int]:
 
 
 def _choices(result: Any, x: np.ndarray, y: np.ndarray) -> list[Mark]:
-    styles = ((theme.HIGHLIGHT, 15), (theme.PALETTE[7], 24))
+    styles = ((15, "circle"), (22, "diamond"))
     return [
-        marks.ring(x[row], y[row], name, *style) | _hover(result, np.array([row]))
-        for (name, row), style in zip(_chosen(result).items(), styles, strict=True)
+        marks.ring(x[row], y[row], name, size=size, shape=shape) | _hover(result, np.array([row]))
+        for (name, row), (size, shape) in zip(_chosen(result).items(), styles, strict=True)
     ]
 
 
