@@ -7,6 +7,16 @@ from treelab import datasets
 from treelab.evaluate.metrics import accuracy, confusion_matrix, log_loss, rmse, roc_auc, roc_curve
 from treelab.evaluate.splits import kfold, split
 from treelab.exercises import check, hint, progress
+from treelab.models import (
+    BaggingClassifier,
+    BaggingRegressor,
+    BoostingClassifier,
+    BoostingRegressor,
+    ForestClassifier,
+    ForestRegressor,
+    TreeClassifier,
+    TreeRegressor,
+)
 
 __version__ = "0.1.0"
 

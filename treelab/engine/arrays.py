@@ -1,0 +1,21 @@
+"""Names for the kinds of array, and the one indexing idiom that numpy lacks."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[Any]
+Bools = NDArray[np.bool_]
+Seeds = NDArray[np.uint64]
+
+# Arrays of about this many cells are long enough to hide Python's cost per call, and short enough
+# to stay in the processor's cache.
+BATCH_CELLS = 60_000
+
+
+def ranges(start: Ints, length: Ints) -> Ints:
+    """Many ranges end to end: starts (0, 10) and lengths (2, 3) give 0, 1, 10, 11, 12."""
+    offset = (start + length - length.cumsum()).repeat(length)
+    return offset + np.arange(len(offset))

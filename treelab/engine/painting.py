@@ -1,0 +1,97 @@
+"""Predictions over a grid of one or two columns, without predicting at each grid point.
+
+A leaf covers a box of the grid. Adding its value at the box's corners, with alternating signs,
+and taking running sums along each axis at the end, paints the whole box at the price of a corner.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+
+from treelab.engine.arrays import BATCH_CELLS, Floats, Ints
+from treelab.engine.table import Points
+from treelab.engine.trees import Trees
+
+
+def paint(
+    trees: Trees,
+    value: Floats,
+    points: Points,
+    axes: Sequence[tuple[int, Floats]],
+    by_row: bool,
+) -> Floats:
+    """The sum over trees of `value`, which is (nodes, outputs), on a grid.
+
+    Each axis is a numeric column and its rising grid values. The result is (outputs, n, *grid),
+    or, if not `by_row`, the average over rows as (outputs, 1, *grid).
+    """
+    box = boxes(trees, axes)
+    shape = (points.n_rows if by_row else 1, *(len(grid) + 1 for _, grid in axes))
+    canvas = np.zeros((value.shape[1], int(np.prod(shape))))
+
+    def add(row: Ints, leaf: Ints, amount: Floats) -> None:
+        for corner in product((0, 1), repeat=len(axes)):
+            cell = row
+            for axis, end in enumerate(corner):
+                cell = cell * shape[axis + 1] + box[axis, end].take(leaf)
+            for layer, amounts in zip(canvas, amount.T, strict=True):
+                np.add.at(layer, cell, amounts * (-1) ** sum(corner))
+
+    visits = np.zeros(len(value), np.int64)
+    for row, leaf in reachable_leaves(trees, points, [column for column, _ in axes], box):
+        if by_row:
+            add(row, leaf, value.take(leaf, axis=0))
+        else:
+            np.add.at(visits, leaf, 1)
+    leaf = np.flatnonzero(visits)
+    add(np.zeros_like(leaf), leaf, value[leaf] * (visits[leaf] / points.n_rows)[:, None])
+
+    painted = canvas.reshape(-1, *shape)
+    for axis in range(2, painted.ndim):
+        painted = np.delete(painted.cumsum(axis), -1, axis)
+    return painted
+
+
+def boxes(trees: Trees, axes: Sequence[tuple[int, Floats]]) -> Ints:
+    """(axes, 2, nodes): the first grid position in each node, and the first beyond it."""
+    box = np.zeros((len(axes), 2, len(trees.stop)), np.intp)
+    for (start, end), (column, grid) in zip(box, axes, strict=True):
+        end[:] = len(grid)
+        for nodes in trees.inner_levels():
+            left, right = trees.children[nodes].T
+            here, first, last = trees.column[nodes] == column, start[nodes], end[nodes]
+            cut = grid.searchsorted(trees.threshold[nodes]).clip(first, last)
+            start[left], end[left] = first, np.where(here, cut, last)
+            start[right], end[right] = np.where(here, cut, first), last
+    return box
+
+
+def reachable_leaves(
+    trees: Trees, points: Points, free: list[int], box: Ints
+) -> Iterator[tuple[Ints, Ints]]:
+    """Pairs of row and leaf, going both ways at splits on the `free` columns."""
+    router, is_leaf = trees.router(points), trees.is_leaf
+    children = trees.children.astype(np.intp).ravel()
+    on_grid = (box[:, 0] < box[:, 1]).all(axis=0)[trees.children]
+    is_free = np.isin(trees.column, free) & ~is_leaf
+    forks = is_free & on_grid.all(axis=1)
+    only_right = is_free & ~on_grid[:, 0]
+    step = max(1, BATCH_CELLS // len(trees))
+    for first in range(0, points.n_rows, step):
+        rows = np.arange(first, min(first + step, points.n_rows))
+        waiting = [(np.tile(rows, len(trees)), trees.root.repeat(len(rows)))]
+        while waiting:
+            row, node = waiting.pop()
+            if len(node) > BATCH_CELLS:  # forks multiply the walkers, so keep some for later
+                waiting += [(row[half::2], node[half::2]) for half in (0, 1)]
+                continue
+            arrived = is_leaf.take(node)
+            done, walking = arrived.nonzero()[0], (~arrived).nonzero()[0]
+            yield row.take(done), node.take(done)
+            if len(walking):
+                row, node = row.take(walking), node.take(walking)
+                right = router.goes_right(node, row) & ~is_free.take(node) | only_right.take(node)
+                fork = forks.take(node).nonzero()[0]
+                turns = np.concatenate((2 * node + right, 2 * node.take(fork) + 1))
+                waiting.append((np.concatenate((row, row.take(fork))), children.take(turns)))

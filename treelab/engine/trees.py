@@ -1,0 +1,112 @@
+"""Fitted trees, as flat arrays with one item for each node."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+
+from treelab.engine.arrays import BATCH_CELLS, Bools, Floats, Ints
+from treelab.engine.routing import Router
+from treelab.engine.table import Points
+
+
+class Stop(IntEnum):
+    """Why a node is a leaf."""
+
+    NONE = 0
+    PURE = 1
+    IDENTICAL_ROWS = 2
+    MAX_DEPTH = 3
+    MIN_SAMPLES_SPLIT = 4
+    MIN_SAMPLES_LEAF = 5
+    MINDEV = 6
+    MAX_LEAF_NODES = 7
+    PRUNED = 8
+
+
+@dataclass(frozen=True)
+class Trees:
+    """Some trees that share their arrays. Only nodes that can be reached from `root` count."""
+
+    root: Ints
+    children: Ints  # (nodes, 2); a leaf is its own child, so rows that arrive there stay
+    column: Ints
+    threshold: Floats
+    rows: Ints
+    value: Floats  # (nodes,) or (nodes, K)
+    impurity: Floats
+    stop: Ints
+    sides: Ints  # see routing.py
+
+    def __len__(self) -> int:
+        return len(self.root)
+
+    def __getitem__(self, which: slice | Ints) -> "Trees":
+        return replace(self, root=self.root[which])
+
+    @property
+    def is_leaf(self) -> Bools:
+        return self.stop != Stop.NONE
+
+    def inner_levels(self) -> Iterator[Ints]:
+        """The nodes that split, a depth at a time from the roots down, each from left to right."""
+        nodes = self.root
+        while len(nodes := nodes[self.stop[nodes] == Stop.NONE]):
+            yield nodes
+            nodes = self.children[nodes].ravel()
+
+    def gain(self, cost: Floats, nodes: Ints) -> Floats:
+        """How far the splits at `nodes` lower some cost. Rounding noise counts as nothing."""
+        left, right = self.children[nodes].T
+        gain = cost[nodes] - cost[left] - cost[right]
+        return np.where(gain > 1e-12 * cost[nodes], gain, 0.0)
+
+    def collapsed(self, nodes: Ints, why: Stop) -> "Trees":
+        children, stop = self.children.copy(), self.stop.copy()
+        children[nodes], stop[nodes] = nodes[:, None], why
+        return replace(self, children=children, stop=stop)
+
+    def compact(self) -> "Trees":
+        """A copy with only the nodes that count, numbered from 0 in breadth-first order."""
+        old = np.concatenate([self.root, *(self.children[n].ravel() for n in self.inner_levels())])
+        new = np.full(len(self.stop), -1, np.int32)
+        new[old] = np.arange(len(old))
+        sides = np.vstack((new[self.sides[0]], self.sides[1:]))
+        kept = (self.column, self.threshold, self.rows, self.value, self.impurity, self.stop)
+        column, threshold, rows, value, impurity, stop = (field[old] for field in kept)
+        children, sides = new[self.children[old]], sides[:, sides[0] >= 0]
+        return Trees(
+            new[self.root], children, column, threshold, rows, value, impurity, stop, sides
+        )
+
+    def router(self, points: Points) -> Router:
+        default = None
+        if points.codes is not None:
+            default = self.rows.take(self.children[:, 1]) > self.rows.take(self.children[:, 0])
+        return Router(points.values, points.codes, self.column, self.threshold, self.sides, default)
+
+    def leaves(self, points: Points) -> Iterator[tuple[slice, Ints]]:
+        """The leaf of each row in each tree, some rows at a time: (trees, those rows)."""
+        router, is_leaf = self.router(points), self.is_leaf
+        children = self.children.astype(np.intp).ravel()
+        step = max(1, BATCH_CELLS // 2 // len(self))
+        for first in range(0, points.n_rows, step):
+            rows = np.arange(first, min(first + step, points.n_rows))
+            node, row = self.root.astype(np.intp).repeat(len(rows)), np.tile(rows, len(self))
+            leaf, walker = np.empty_like(node), np.arange(len(node))
+            while len(node):
+                # Checking who has arrived costs as much as a step, so take a few between checks.
+                for _ in range(3):
+                    right = router.goes_right(node, row)
+                    node += node
+                    node += right
+                    node = children.take(node)
+                leaf[walker] = node
+                walking = (~is_leaf.take(node)).nonzero()[0]
+                node, row, walker = node.take(walking), row.take(walking), walker.take(walking)
+            yield slice(first, first + step), leaf.reshape(len(self), -1)
+
+    def apply(self, points: Points) -> Ints:
+        """(trees, n) leaves."""
+        return np.hstack([leaf for _, leaf in self.leaves(points)])

@@ -1,0 +1,16 @@
+"""The largest jobs that treelab accepts. A typo must not take down a shared server."""
+
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 100_000_000  # rows times columns, in any table that goes in or comes out
+MAX_LEVELS = 2_000  # of one category
+MAX_CLASSES = 100
+MAX_TREES = 100_000
+MAX_NODES = 200_000_000  # the most that an ensemble could grow to, given its settings and rows
+MAX_CANDIDATES = 10_000  # in a tuning grid
+MAX_GRID_SIZE = 1_000  # points along one axis of partial dependence
+
+
+def check_limit(amount: float, limit: int, what: str, remedy: str) -> None:
+    if amount > limit:
+        raise ValueError(f"{amount:,.0f} {what} is past treelab's limit of {limit:,}. {remedy}")

@@ -1,0 +1,89 @@
+"""What all eight models share: a prediction is a sum of leaves, passed through a link."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import fields
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from treelab.engine.arrays import Floats, Ints
+from treelab.engine.grow import StoppingRules
+from treelab.engine.table import Points
+from treelab.engine.trees import Trees
+from treelab.models.estimator import LEARNED, Estimator, clone
+from treelab.models.training import Training
+
+
+class Term(NamedTuple):
+    """Trees that add `value` (nodes, outputs) to some of a model's `outputs`."""
+
+    trees: Trees
+    value: Floats
+    outputs: slice = slice(None)
+
+
+class TreeModel(Estimator):
+    """`_batches` holds the trees, and `_settings` the parameters as they were at `fit`."""
+
+    _batches: list[Trees]
+
+    def _fit(self, data: Training) -> Self:
+        [fitted] = self._fit_each(data, [np.arange(len(data.y))])
+        return fitted
+
+    def _fit_each(self, data: Training, row_sets: Sequence[Ints]) -> Iterator[Self]:
+        """A fitted copy for each set of rows, grown together where that is quicker."""
+        raise NotImplementedError
+
+    def _fitted(self, data: Training, batches: list[Trees], **learned: Any) -> Self:
+        model = clone(self)
+        vars(model).update(learned, _schema=data.schema, _batches=batches, _settings=clone(self))
+        return model
+
+    def _with(self, batches: list[Trees], **parameters: Any) -> Self:
+        """This fitted model with other trees, and nothing cached from its own."""
+        model = clone(self._settings, **parameters)
+        vars(model).update({name: vars(self)[name] for name in LEARNED & set(vars(self))})
+        model._batches, model._settings = batches, copy(self._settings).set_params(**parameters)
+        return model
+
+    def _rules(self) -> StoppingRules:
+        given = self.get_params()
+        rules = {f.name: given[f.name] for f in fields(StoppingRules) if f.name in given}
+        return StoppingRules(**rules)
+
+    def _terms(self, batch: Trees) -> list[Term]:
+        return [Term(batch, batch.value.reshape(len(batch.value), -1))]
+
+    def _start(self) -> Floats:
+        """(outputs,) the sum before any tree."""
+        return np.zeros(len(self._schema.classes) if self.predicts_classes else 1)
+
+    def _link(self, total: Floats, n_rounds: Any) -> Floats:
+        """Turn sums over `n_rounds` trees, (..., outputs), into numbers or probabilities."""
+        return (total / n_rounds) if self.predicts_classes else (total / n_rounds)[..., 0]
+
+    @property
+    def _n_rounds(self) -> int:
+        return sum(len(batch) for batch in self._batches)
+
+    def _predict(self, points: Points) -> Floats:
+        total = np.tile(self._start(), (points.n_rows, 1))
+        for batch in self._batches:
+            for trees, value, outputs in self._terms(batch):
+                for rows, leaf in trees.leaves(points):
+                    # Adding in the order of the trees keeps every digit, however they are batched.
+                    parts = value.take(leaf, axis=0)
+                    parts[0] += total[rows, outputs]
+                    total[rows, outputs] = parts.sum(axis=0)
+        return self._link(total, self._n_rounds)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each predictor's share of all the impurity that splits removed."""
+        gain = np.zeros(self.n_features_in_)
+        for trees in self._batches:
+            for nodes in trees.inner_levels():
+                np.add.at(gain, trees.column[nodes], trees.gain(trees.impurity, nodes))
+        return gain / (gain.sum() or 1)

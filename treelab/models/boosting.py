@@ -1,0 +1,147 @@
+"""Boosted trees."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from treelab.engine.arrays import BATCH_CELLS, Floats, Ints
+from treelab.engine.boosting import Booster, LogLoss, Run, SquaredLoss, probabilities
+from treelab.engine.table import Table
+from treelab.engine.trees import Trees
+from treelab.models.additive import Term
+from treelab.models.ensemble import Ensemble, EnsembleClassifier, error_curve, without_classes
+from treelab.models.estimator import Regressor, clone
+from treelab.models.parameters import as_seed
+from treelab.models.training import Training
+from treelab.models.tree import TreeRegressor
+from treelab.waiting import progress_bar
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Boosting(Ensemble):
+    n_estimators: int = 100
+    max_depth: int | None = 3
+    learning_rate: float = 0.1
+    max_leaf_nodes: int | None = None
+    min_samples_leaf: int = 1
+    subsample: float = 1.0
+    random_state: Any = None
+    max_bins: int | None = 255
+
+    def _fit_each(
+        self, data: Training, row_sets: Sequence[Ints], rates: Sequence[float] = ()
+    ) -> Iterator[Self]:
+        """`rates` gives each set of rows a learning rate of its own."""
+        rates = rates or [self.learning_rate] * len(row_sets)
+        runs = [Run(*run) for run in zip(row_sets, rates, strict=True)]
+        table = Table(data.points, self.max_bins)
+        if len(runs) > 1 and (table.is_binned or any(_lacks_class(data, r.rows) for r in runs)):
+            # Bins and classes must come from each run's own rows, so nothing can be shared.
+            for run in runs:
+                yield clone(self, learning_rate=run.learning_rate)._fit(data.take(run.rows))
+            return
+        together = max(1, BATCH_CELLS // (len(data.y) * max(1, data.n_classes)))
+        for first in range(0, len(runs), together):
+            booster = self._booster(data, table, runs[first : first + together])
+            batches = self._advance(booster, self.n_estimators)
+            for i in range(len(booster.runs)):
+                yield self._from_run(data, booster, batches, i)
+
+    def _fit_to_sizes(self, data: Training, sizes: list[int]) -> Iterator[Self]:
+        run = Run(np.arange(len(data.y)), self.learning_rate)
+        booster = self._booster(data, Table(data.points, self.max_bins), [run])
+        batches: list[Trees] = []
+        for size in sizes:
+            batches += self._advance(booster, size - booster.rounds_done)
+            yield self._from_run(data, booster, batches, 0).first(size)
+
+    def _booster(self, data: Training, table: Table, runs: Sequence[Run]) -> Booster:
+        depth, leaves = self.max_depth, self.max_leaf_nodes
+        if depth is not None and leaves is not None and int(leaves - 1).bit_length() > depth:
+            raise ValueError(
+                f"max_leaf_nodes={leaves} needs deeper trees than max_depth={depth}, which allows "
+                f"{2**depth} leaves. Raise max_depth, or set it to None."
+            )
+        loss = LogLoss(data.y, data.n_classes) if self.predicts_classes else SquaredLoss(data.y)
+        self._check_size(loss.n_scores * self._most_nodes(len(data.y)))
+        seed = as_seed(self.random_state) if self.subsample < 1 else 0
+        return Booster(table, loss, runs, self._rules(), self.subsample, seed)
+
+    def _advance(self, booster: Booster, rounds: int) -> list[Trees]:
+        nodes = booster.loss.n_scores * self._most_nodes(booster.table.n_rows)
+        step = min(500, max(1, BATCH_CELLS // 4 // nodes))
+        with progress_bar(rounds, "Boosting") as tick:
+            return [booster.advance(min(step, rounds - b), tick) for b in range(0, rounds, step)]
+
+    def _from_run(self, data: Training, booster: Booster, batches: list[Trees], i: int) -> Self:
+        if (n_runs := len(booster.runs)) > 1:
+            batches = [batch[i::n_runs].compact() for batch in batches]
+        model = clone(self, learning_rate=booster.runs[i].learning_rate)
+        return model._fitted(data, list(batches), _data=data, _initial=booster.initial[i])
+
+    @property
+    def initial_(self) -> Any:
+        """Where boosting starts: the mean, the log odds of two classes, or K scores."""
+        return float(self._initial[0]) if len(self._initial) == 1 else self._initial.copy()
+
+    def _start(self) -> Floats:
+        return self._initial
+
+    @property
+    def _trees_per_round(self) -> int:
+        return len(self._initial)
+
+    def _terms(self, batch: Trees) -> list[Term]:
+        step, k = (batch.value * self._settings.learning_rate)[:, None], self._trees_per_round
+        return [Term(batch[score::k], step, slice(score, score + 1)) for score in range(k)]
+
+    def _link(self, total: Floats, n_rounds: Any) -> Floats:
+        if not self.predicts_classes:
+            return total[..., 0]
+        return np.moveaxis(probabilities(np.moveaxis(total, -1, 0), len(self.classes_)), 0, -1)
+
+    @cached_property
+    def trees_(self) -> list[Any]:
+        """Each round's tree, before the learning rate. With K > 2 classes, its list of K trees."""
+        schema, k = without_classes(self._schema, "residual"), self._trees_per_round
+        trees = (batch[b : b + 1] for batch in self._batches for b in range(len(batch)))
+        members = [self._member(TreeRegressor, schema, tree) for tree in trees]
+        return members if k == 1 else [members[b : b + k] for b in range(0, len(members), k)]
+
+    @cached_property
+    def error_curve_(self) -> pd.Series:
+        """The training MSE or log loss after each round."""
+        y, staged = self._data.y, self._staged(self._data.points)
+        if not self.predicts_classes:
+            return error_curve((((s - y) ** 2).mean(axis=1) for s in staged), "training MSE")
+        of_truth = (np.maximum(s[:, np.arange(len(y)), y], np.finfo(float).eps) for s in staged)
+        return error_curve((-np.log(p).mean(axis=1) for p in of_truth), "training log loss")
+
+
+def _lacks_class(data: Training, rows: Ints) -> bool:
+    return data.n_classes > 0 and len(np.unique(data.y[rows])) < data.n_classes
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class BoostingRegressor(Boosting, Regressor):
+    """Gradient boosting: start at the mean, and keep adding a small tree fitted to the residuals.
+
+    n_estimators, max_depth, learning_rate: the lecture's B, d and λ.
+    max_leaf_nodes, min_samples_leaf: as in `TreeRegressor`.
+    subsample: the share of the rows that each tree sees, drawn by `random_state`.
+    max_bins: a column with more distinct values than this is cut only between bins of about equal
+        rows, which is much quicker on long tables. None is always exact.
+    """
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class BoostingClassifier(Boosting, EnsembleClassifier):
+    """Gradient boosting of the log loss, with the parameters of `BoostingRegressor`.
+
+    Each round fits a tree for each class (one, for two classes) to the class's 0/1 column less
+    its probability. A leaf's value is a Newton step.
+    """

@@ -1,0 +1,194 @@
+"""The one place where a table of numbers, text, booleans and dates becomes the engine's floats."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from treelab import limits
+from treelab.engine.arrays import Floats
+from treelab.engine.table import Points
+from treelab.models.checks import listed
+
+NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "timedelta64", "timedelta"}
+DATES = {"datetime64", "datetime", "date", "period"}
+
+
+@dataclass(frozen=True)
+class Column:
+    """A predictor: a "number", a "date", or a "category" with its `levels` in order of name."""
+
+    name: str
+    kind: str
+    levels: tuple[Any, ...] = ()
+    time_zone: Any = None
+
+    @classmethod
+    def learn(cls, name: str, values: pd.Series) -> "Column":
+        content = infer_dtype(values)
+        if content in NUMBERS or content == "empty":
+            return cls(name, "number")
+        if content in DATES:
+            return cls(name, "date", time_zone=getattr(values.dtype, "tz", None))
+        if content == "complex":
+            raise ValueError(f"Complex data not supported, in column {name!r}. Take .real or abs.")
+        codes, levels = _factorize(name, values)
+        if content != "categorical":
+            _refuse_unless_categorical(name, levels, np.bincount(codes + 1)[1:])
+        remedy = "Drop the column, or merge its rarer levels."
+        limits.check_limit(len(levels), limits.MAX_LEVELS, f"levels in column {name!r}", remedy)
+        return cls(name, "category", tuple(in_order(levels)))
+
+    def encode(self, values: pd.Series) -> Floats:
+        """Numbers as they are, dates as seconds, levels as their positions; missing as NaN."""
+        if self.kind == "category":
+            return self._positions(values)
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            values = values.astype(object)
+        content = infer_dtype(values)
+        if self.kind == "number" and content.startswith("timedelta"):
+            return pd.to_timedelta(values).dt.total_seconds().to_numpy(float)
+        if self.kind == "number" and (content in NUMBERS or content == "boolean"):
+            return values.to_numpy(float, na_value=np.nan)
+        if self.kind == "date" and content in DATES:
+            values = values.dt.to_timestamp() if content == "period" else values
+            moments = pd.to_datetime(values, utc=True).dt.tz_localize(None).to_numpy()
+            return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        if values.isna().all():
+            return np.full(len(values), np.nan)
+        raise self._mismatch(f"{self.kind}s", values)
+
+    def decode(self, value: float) -> Any:
+        """The number, date or level that `encode` would turn into `value`."""
+        if self.kind == "category":
+            return self.levels[int(value)]
+        if self.kind == "date" and np.isfinite(value):
+            moment = pd.Timestamp(np.datetime64(round(value * 1e6), "us"), tz="UTC")
+            return moment.tz_convert(self.time_zone)
+        return value
+
+    def _positions(self, values: pd.Series) -> Floats:
+        codes, found = _factorize(self.name, values)
+        is_text = [{isinstance(level, str) for level in side} for side in (found, self.levels)]
+        if all(is_text) and is_text[0].isdisjoint(is_text[1]):
+            raise self._mismatch(f"levels such as {listed(self.levels, 3)}", values)
+        position = {level: place for place, level in enumerate(self.levels)}
+        return np.array([*(position.get(level, -1) for level in found), np.nan])[codes]
+
+    def _mismatch(self, expected: str, values: pd.Series) -> ValueError:
+        return ValueError(
+            f"Column {self.name!r} held {expected} in training, but now holds "
+            f"{listed(values.dropna().unique(), 3)}. Convert it to what it was."
+        )
+
+
+def in_order(labels: Sequence[Any]) -> list[Any]:
+    try:
+        return sorted(labels)
+    except TypeError:  # text mixed with numbers
+        return sorted(labels, key=str)
+
+
+def _factorize(name: str, values: pd.Series) -> tuple[np.ndarray, list[Any]]:
+    try:
+        codes, levels = pd.factorize(values)
+    except TypeError:
+        odd = next(cell for cell in values if not isinstance(cell, Hashable))
+        raise TypeError(
+            f"Column {name!r} holds a {type(odd).__name__}, but each cell of the X argument must "
+            "be a string, a number or a date. Drop the column, or unpack it."
+        ) from None
+    return codes, levels.tolist()
+
+
+def _refuse_unless_categorical(name: str, levels: list[Any], counts: np.ndarray) -> None:
+    keep = f'If these really are categories, use X[{name!r}].astype("category").'
+    if not all(isinstance(level, bool) for level in levels):
+        parses = pd.notna(pd.to_numeric(np.array(levels, object), errors="coerce"))
+        if counts[parses].sum() > 0.9 * counts.sum():
+            odd = [level for level, fine in zip(levels, parses, strict=True) if not fine]
+            raise ValueError(
+                f"Column {name!r} is text that looks like numbers"
+                f"{f', apart from {listed(odd, 3)}' if odd else ''}. "
+                f"Convert it with pd.to_numeric, or drop it. {keep}"
+            )
+    if len(levels) > 50 and len(levels) > 0.9 * counts.sum():
+        raise ValueError(
+            f"Column {name!r} looks like an ID: it has {len(levels):,} different values in "
+            f"{counts.sum():,} rows, so a tree could only memorise it. Drop it with "
+            f"X.drop(columns={name!r}), or convert it if it holds dates. {keep}"
+        )
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """`X` with text for column names. An array's columns are x0, x1, ..."""
+    if hasattr(X, "tocsr"):
+        raise TypeError("X is a sparse matrix, which treelab does not take. Pass X.toarray().")
+    if not isinstance(X, pd.DataFrame | pd.Series):
+        # A list may mix text with numbers, and numpy would turn it all into text.
+        array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+        if array.ndim != 2:
+            raise ValueError(
+                f"X must be a table of rows and columns, not a {type(X).__name__} of shape "
+                f"{array.shape}. Reshape your data: one predictor is X.reshape(-1, 1), and a "
+                "dict of columns is pd.DataFrame(X)."
+            )
+        return pd.DataFrame(array, columns=[f"x{j}" for j in range(array.shape[1])], copy=False)
+    frame = X.to_frame() if isinstance(X, pd.Series) else X
+    return frame if frame.columns.inferred_type == "string" else frame.rename(columns=str)
+
+
+def learn_columns(X: Any) -> list[Column]:
+    frame = _checked(as_frame(X))
+    return [Column.learn(str(name), values) for name, values in frame.items()]
+
+
+def matched(X: Any, columns: Sequence[Column], by_name: bool, owner: str) -> pd.DataFrame:
+    """Just the training columns of `X`, in their order and under their names."""
+    frame, names = as_frame(X), [column.name for column in columns]
+    if by_name and isinstance(X, pd.DataFrame | pd.Series):
+        if absent := [name for name in names if name not in frame.columns]:
+            raise ValueError(
+                f"X lacks the column{'s' * (len(absent) > 1)} {listed(absent)}, which the model "
+                f"was trained on. It has {listed(frame.columns, 12)}. Add or rename them."
+            )
+        return _checked(frame if frame.columns.tolist() == names else frame[names])
+    if frame.shape[1] != len(names):
+        raise ValueError(
+            f"X has {frame.shape[1]} features, but {owner} is expecting {len(names)} features as "
+            f"input. Give the columns {listed(names)}, in that order."
+        )
+    return _checked(frame.set_axis(names, axis=1))
+
+
+def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Points:
+    values = np.empty(frame.shape[::-1])
+    for row, column, (_, cells) in zip(values, columns, frame.items(), strict=True):
+        row[:] = column.encode(cells)
+    if (infinite := np.isinf(values).any(axis=1)).any():
+        raise ValueError(
+            f"Column {columns[infinite.argmax()].name!r} holds an infinite value (inf). Replace "
+            "it with a number, or with NaN to treat it as missing."
+        )
+    return Points(values, np.array([column.kind == "category" for column in columns]))
+
+
+def _checked(frame: pd.DataFrame) -> pd.DataFrame:
+    rows, width = frame.shape
+    if not rows:
+        raise ValueError("X has no rows. Check the filter or the dropna() that made it.")
+    if not width:
+        raise ValueError(
+            f"X has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required. "
+            "Choose at least one column to predict from."
+        )
+    if not frame.columns.is_unique:
+        twice = listed(frame.columns[frame.columns.duplicated()].unique())
+        raise ValueError(f"X has more than one column named {twice}. Rename or drop the repeats.")
+    limits.check_limit(rows, limits.MAX_ROWS, "rows", "Use a sample of the rows.")
+    limits.check_limit(width, limits.MAX_COLUMNS, "columns", "Choose fewer predictors.")
+    limits.check_limit(rows * width, limits.MAX_CELLS, "cells", "Use fewer rows or columns.")
+    return frame

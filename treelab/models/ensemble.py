@@ -1,0 +1,136 @@
+"""What bagging, forests and boosting share: they are built, and can be read, a round at a time."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from treelab import limits
+from treelab.engine.arrays import BATCH_CELLS, Floats
+from treelab.engine.table import Points
+from treelab.engine.trees import Trees
+from treelab.models.additive import TreeModel
+from treelab.models.estimator import Classifier, Estimator, clone
+from treelab.models.parameters import check_values, is_whole
+from treelab.models.training import Schema, Training
+
+
+class Ensemble(TreeModel):
+    """`_data` keeps the training rows, for the errors that are worked out on first use."""
+
+    _data: Training
+
+    @property
+    def _trees_per_round(self) -> int:
+        return 1
+
+    @property
+    def _n_rounds(self) -> int:
+        return super()._n_rounds // self._trees_per_round
+
+    def first(self, n_estimators: int) -> Self:
+        """The model as it stood after this many rounds. Nothing is refitted."""
+        if not is_whole(n_estimators) or not 1 <= n_estimators <= self._n_rounds:
+            raise ValueError(
+                f"first takes a whole number from 1 to {self._n_rounds}, not {n_estimators!r}."
+            )
+        wanted, batches = n_estimators * self._trees_per_round, []
+        for batch in self._batches:
+            if wanted > 0:
+                batches.append(batch[:wanted])
+            wanted -= len(batch)
+        return self._with(batches, n_estimators=n_estimators)
+
+    def fit_gradually(self, X: Any, y: Any, sizes: Iterable[int]) -> Iterator[Self]:
+        """Yield a fitted copy at each of these rising sizes, growing on from the one before."""
+        sizes = sorted(set(sizes))
+        for size in sizes:
+            check_values(**self.get_params() | {"n_estimators": size})
+        model = clone(self, n_estimators=sizes[-1])
+        return model._fit_to_sizes(Training.of(X, y, self.predicts_classes), sizes)
+
+    def _fit_to_sizes(self, data: Training, sizes: list[int]) -> Iterator[Self]:
+        raise NotImplementedError
+
+    def _most_nodes(self, n_rows: float) -> int:
+        """In one tree. Refuses an ensemble that could outgrow the machine's memory."""
+        leaves = min(n_rows / self.min_samples_leaf, self.max_leaf_nodes or np.inf)
+        leaves = min(leaves, 2 ** min(64 if self.max_depth is None else self.max_depth, 64))
+        return 2 * int(leaves) + 1
+
+    def _check_size(self, nodes_per_round: int) -> None:
+        remedy = "Use fewer trees, a smaller max_depth or a larger min_samples_leaf."
+        nodes = int(self.n_estimators) * nodes_per_round
+        limits.check_limit(nodes, limits.MAX_NODES, "possible nodes", remedy)
+
+    def _member(self, kind: type[Estimator], schema: Schema, tree: Trees) -> Any:
+        given = self._settings.get_params()
+        member = kind(**{name: given[name] for name in kind().get_params() if name in given})
+        vars(member).update(_schema=schema, _batches=[tree], _settings=clone(member))
+        return member
+
+    def _contributions(self, points: Points) -> Iterator[Floats]:
+        """What each round adds to each row, some rounds at a time: (rounds, n, outputs)."""
+        n_outputs, per_round = len(self._start()), self._trees_per_round
+        step = max(1, 16 * BATCH_CELLS // (points.n_rows * n_outputs)) * per_round
+        for batch in self._batches:
+            for first in range(0, len(batch), step):
+                some = batch if len(batch) <= step else batch[first : first + step].compact()
+                parts = [
+                    value.take(trees.apply(points), axis=0) for trees, value, _ in self._terms(some)
+                ]
+                yield np.concatenate(parts, axis=2)
+
+    def _staged(self, points: Points) -> Iterator[Floats]:
+        """The predictions after each round, some rounds at a time."""
+        total, done = self._start(), 0
+        for parts in self._contributions(points):
+            totals = running_total(parts, total)
+            yield self._link(totals, done + 1 + np.arange(len(totals))[:, None, None])
+            total, done = totals[-1], done + len(totals)
+
+    def _joined(self, chunks: Iterator[Floats], points: Points) -> Floats:
+        cells = self._n_rounds * points.n_rows * len(self._start())
+        remedy = "Use fewer rows, or loop over staged_predict."
+        limits.check_limit(cells, limits.MAX_CELLS, "predictions at once", remedy)
+        return np.concatenate(list(chunks))
+
+    def stages(self, X: Any) -> Floats:
+        """The predictions after 1, 2, ... B rounds: (B, n) numbers or (B, n, K) probabilities."""
+        points = self._points(X)
+        return self._joined(self._staged(points), points)
+
+    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield what `predict` would give after each round."""
+        for stages in self._staged(self._points(X)):
+            yield from self.classes_[stages.argmax(axis=2)] if self.predicts_classes else stages
+
+    def plot(self, *data: Any, **options: Any) -> Any:
+        """Error against the number of trees. Give `X, y` of held-out rows to add theirs."""
+        from treelab.plots import plot_error_curve
+
+        return plot_error_curve(self, *data, **options)
+
+
+class EnsembleClassifier(Ensemble, Classifier):
+    def staged_predict_proba(self, X: Any) -> Iterator[Floats]:
+        """Yield what `predict_proba` would give after each round."""
+        for stages in self._staged(self._points(X)):
+            yield from stages
+
+
+def running_total(parts: Any, so_far: Any) -> Any:
+    """Running sums down axis 0, carrying on from `so_far`. Overwrites `parts`."""
+    parts[0] += so_far
+    return np.cumsum(parts, axis=0, out=parts)
+
+
+def error_curve(errors: Iterable[Floats], name: str) -> pd.Series:
+    values = np.concatenate(list(errors))
+    return pd.Series(values, pd.RangeIndex(1, len(values) + 1, name="trees"), name=name)
+
+
+def without_classes(schema: Schema, target_name: str) -> Schema:
+    return replace(schema, classes=None, target_name=target_name)

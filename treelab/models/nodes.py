@@ -1,0 +1,153 @@
+"""A tree's flat arrays, retold as nodes with the user's own names, levels and dates."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from math import inf
+from typing import Any
+
+import pandas as pd
+
+from treelab.engine.routing import LEFT
+from treelab.engine.table import FIRST_LEVEL, MISSING
+from treelab.engine.trees import Stop, Trees
+from treelab.models.columns import Column
+from treelab.models.training import Schema
+
+STOP_NAMES = {stop: stop.name.lower() for stop in Stop if stop} | {
+    Stop.IDENTICAL_ROWS: "identical rows"
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """What one column must satisfy: `low <= x < high`, or to be among `levels`."""
+
+    column: str
+    low: Any = None
+    high: Any = None
+    levels: tuple[Any, ...] | None = None
+    missing: bool = False  # whether a missing value passes
+    names_missing: bool = False  # whether training saw one here, so that it is worth saying
+
+    def __and__(self, deeper: "Condition") -> "Condition":
+        """A deeper split sees only rows that passed this one, so its bounds are the tighter."""
+        return Condition(
+            self.column,
+            self.low if deeper.low is None else deeper.low,
+            self.high if deeper.high is None or (deeper.high == inf and self.high) else deeper.high,
+            deeper.levels,
+            self.missing and deeper.missing,
+            deeper.names_missing,
+        )
+
+    def __str__(self) -> str:
+        name = self.column
+        if self.levels == () or self.low == inf:
+            return f"{name} is missing"
+        if self.levels is not None:
+            listed = ", ".join(map(str, self.levels))
+            text = f"{name} = {listed}" if len(self.levels) == 1 else f"{name} in {{{listed}}}"
+        elif self.high is None or self.high == inf:
+            text = f"{name} is present" if self.low is None else f"{name} >= {exact(self.low)}"
+        else:
+            text = f"{name} < {exact(self.high)}"
+            text = text if self.low is None else f"{exact(self.low)} <= {text}"
+        return f"{text} or missing" if self.missing and self.names_missing else text
+
+
+def exact(threshold: Any) -> str:
+    """Every digit that matters, so that the printed rule is the real one."""
+    if isinstance(threshold, pd.Timestamp):
+        return str(threshold).removesuffix(" 00:00:00")
+    return repr(threshold).removesuffix(".0")
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    """A question about one column. Yes goes left."""
+
+    column: str
+    threshold: Any  # a number or a date; inf to ask if a value is present; None for a category
+    left_levels: tuple[Any, ...] | None
+    right_levels: tuple[Any, ...] | None
+    missing_left: bool
+    saw_missing: bool
+    gain: float
+
+    def condition(self, left: bool) -> Condition:
+        low, high = (None, self.threshold) if left else (self.threshold, None)
+        levels = self.left_levels if left else self.right_levels
+        missing = self.missing_left == left
+        return Condition(self.column, low, high, levels, missing, self.saw_missing)
+
+    @property
+    def question(self) -> str:
+        return str(self.condition(left=True))
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    id: int
+    parent: int | None
+    left: int | None
+    right: int | None
+    depth: int
+    rule: str  # the condition that leads here from the parent
+    rows: int
+    impurity: float  # a total: the RSS, rows times the Gini index, or the deviance
+    value: Any  # the mean, or the commonest class
+    shares: tuple[float, ...] | None
+    split: Split | None
+    stopped_by: str | None
+
+
+def describe_nodes(tree: Trees, schema: Schema) -> list[Node]:
+    """`tree` is one compact tree, so each parent comes before its children."""
+    sides: dict[int, dict[int, bool]] = defaultdict(dict)
+    for node, code, side in tree.sides.T.tolist():
+        sides[node][code] = side == LEFT
+    rows, impurity, values = tree.rows.tolist(), tree.impurity.tolist(), tree.value.tolist()
+    labels = values if schema.classes is None else schema.classes[tree.value.argmax(1)].tolist()
+    origins: list[tuple[int | None, int, str]] = [(None, 0, "all rows")]
+    questions = zip(tree.column.tolist(), tree.threshold.tolist(), strict=True)
+    nodes = []
+    for i, (column, threshold) in enumerate(questions):
+        parent, depth, rule = origins[i]
+        left = right = split = None
+        if not (stopped_by := STOP_NAMES.get(tree.stop.item(i))):
+            left, right = tree.children[i].tolist()
+            gain = max(impurity[i] - impurity[left] - impurity[right], 0.0)
+            larger_left = rows[left] >= rows[right]
+            split = _split(schema.columns[column], threshold, sides[i], larger_left, gain)
+            origins += [(i, depth + 1, str(split.condition(side))) for side in (True, False)]
+        shares = None if schema.classes is None else tuple(values[i])
+        facts = rows[i], impurity[i], labels[i], shares
+        nodes.append(Node(i, parent, left, right, depth, rule, *facts, split, stopped_by))
+    return nodes
+
+
+def _split(
+    column: Column, threshold: float, goes_left: dict[int, bool], larger_left: bool, gain: float
+) -> Split:
+    missing = goes_left.get(MISSING, larger_left), MISSING in goes_left
+    if column.kind != "category":
+        return Split(column.name, column.decode(threshold), None, None, *missing, gain)
+    codes = sorted(goes_left.keys() - {MISSING})
+    left, right = (
+        tuple(column.levels[code - FIRST_LEVEL] for code in codes if goes_left[code] == side)
+        for side in (True, False)
+    )
+    return Split(column.name, None, left, right, *missing, gain)
+
+
+def node_table(nodes: list[Node], schema: Schema) -> pd.DataFrame:
+    def field(name: str) -> list[Any]:
+        return [getattr(node, name) for node in nodes]
+
+    table: dict[str, Any] = {name: field(name) for name in ("rule", "rows", "impurity", "value")}
+    if schema.classes is not None:
+        shares = zip(*field("shares"), strict=True)
+        table |= {f"share_{c}": share for c, share in zip(schema.classes, shares, strict=True)}
+    table |= {name: field(name) for name in ("stopped_by", "depth")}
+    table |= {name: pd.array(field(name), dtype="Int64") for name in ("parent", "left", "right")}
+    return pd.DataFrame(table).rename_axis("node")
