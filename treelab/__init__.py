@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import Any
 
 from treelab import datasets
+from treelab.evaluate.comparison import compare
+from treelab.evaluate.importance import permutation_importance
+from treelab.evaluate.linear import LinearClassifier, LinearRegressor
 from treelab.evaluate.metrics import accuracy, confusion_matrix, log_loss, rmse, roc_auc, roc_curve
 from treelab.evaluate.splits import kfold, split
 from treelab.exercises import check, hint, progress
@@ -17,6 +20,7 @@ from treelab.models import (
     TreeClassifier,
     TreeRegressor,
 )
+from treelab.tables import read_table
 
 __version__ = "0.1.0"
 
