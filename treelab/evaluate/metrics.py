@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from treelab.evaluate import inputs
+from treelab.models.checks import listed
 
 MOST_CONFUSION_CLASSES = 2_000
 
@@ -99,7 +100,7 @@ def roc_curve(y: Any, proba: Any, classes: Any = None) -> pd.DataFrame:
 def _roc_input(y: Any, proba: Any, classes: Any) -> tuple[np.ndarray, np.ndarray, pd.Index]:
     if len(labels := pd.unique(inputs.as_array(y, "y"))) < 2:
         raise ValueError(
-            f"y holds only one class ({inputs.listed(labels)}), and ROC compares two. "
+            f"y holds only one class ({listed(labels)}), and ROC compares two. "
             "Score more rows, or split with strata=."
         )
     return inputs.probability_pair(y, proba, classes)
@@ -176,7 +177,12 @@ def metric_named(name: str, for_classes: bool) -> Metric:
     suitable = [key for key, metric in METRICS.items() if metric.for_classes == for_classes]
     if name not in suitable:
         kind = "a classifier" if for_classes else "a regressor"
-        raise ValueError(
-            f"metric must be one of {inputs.listed(suitable)} for {kind}, not {name!r}."
-        )
+        raise ValueError(f"metric must be one of {listed(suitable)} for {kind}, not {name!r}.")
     return METRICS[name]
+
+
+def name_of(metric: Any) -> str | None:
+    """A metric's name, or None for a user's own loss. `tl.accuracy` must not pass for a loss."""
+    if metric in (rmse, accuracy, log_loss, roc_auc):
+        return metric.__name__
+    return None if callable(metric) else str(metric)

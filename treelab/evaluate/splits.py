@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treelab.evaluate.inputs import check_paired, listed
+from treelab.models.checks import check_paired, listed
 
 MOST_CLASS_VALUES = 20  # numeric strata with more distinct values are cut into quartiles
 SMALL_STRATUM = 20

@@ -1,0 +1,71 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.svm import SVC
+
+import treelab as tl
+from treelab.evaluate.comparison import wilson_interval
+
+PENGUINS = tl.datasets.penguins().drop(columns=["island", "sex", "year"]).dropna()
+TRAIN, TEST = tl.split(PENGUINS, strata="species", random_state=0)
+
+
+def parts(target):
+    return [part for rows in (TRAIN, TEST) for part in (rows.drop(columns=target), rows[target])]
+
+
+@pytest.mark.parametrize("right", [0, 40, 83, 86])
+def test_wilson_matches_scipy(right):
+    expected = stats.binomtest(right, 86).proportion_ci(method="wilson")
+    assert wilson_interval(right / 86, 86) == pytest.approx(tuple(expected))
+
+
+def test_rmse_and_its_interval():
+    X_train, y_train, X_test, y_test = parts("body_mass_g")
+    tree = tl.TreeRegressor(max_depth=2)
+    table = tl.compare({"tree": tree}, X_train, y_train, X_test, y_test)
+    assert not hasattr(tree, "n_leaves_")
+    assert table.index.tolist() == ["tree", "linear"]
+    assert table.columns.tolist() == ["rmse", "rmse_low", "rmse_high"]
+    for name, model in {"tree": tree, "linear": tl.LinearRegressor()}.items():
+        squares = (model.fit(X_train, y_train).predict(X_test) - y_test) ** 2
+        peer = stats.bootstrap([squares], np.mean, method="percentile", random_state=0)
+        assert table.loc[name, "rmse"] == pytest.approx(squares.mean() ** 0.5)
+        np.testing.assert_allclose(
+            table.loc[name][1:], np.sqrt(peer.confidence_interval), rtol=0.02
+        )
+
+
+def test_class_scores_and_their_intervals():
+    X_train, y_train, X_test, y_test = parts("species")
+    stump = tl.TreeClassifier(max_depth=1).fit(X_train, y_train)
+    row = tl.compare({"stump": stump}, *parts("species")).loc["stump"]
+    proba, y = stump.predict_proba(X_test), y_test.to_numpy()
+    assert row["accuracy"] == stump.score(X_test, y)
+    assert (row["accuracy_low"], row["accuracy_high"]) == wilson_interval(row["accuracy"], 86)
+    assert row["roc_auc"] == tl.roc_auc(y, proba)
+    rng, classes = np.random.default_rng(1), [np.flatnonzero(y == c) for c in stump.classes_]
+    resamples = [np.concatenate([rng.choice(c, len(c)) for c in classes]) for _ in range(400)]
+    expected = np.quantile([tl.roc_auc(y[rows], proba[rows]) for rows in resamples], [0.025, 0.975])
+    np.testing.assert_allclose(row[["roc_auc_low", "roc_auc_high"]], expected, atol=0.01)
+
+
+def test_the_table_repeats_and_takes_other_libraries_models():
+    svm = SVC().fit(*parts("species")[:2])
+    models = {"bagging": tl.BaggingClassifier(n_estimators=3), "svm": svm}
+    table = tl.compare(models, *parts("species"), baseline=False)
+    pd.testing.assert_frame_equal(table, tl.compare(models, *parts("species"), baseline=False))
+    assert table["roc_auc"].isna().to_dict() == {"bagging": False, "svm": True}
+    assert table.loc["svm", "accuracy"] > 0.5
+
+
+def test_refusals():
+    with pytest.raises(ValueError, match="dict of names"):
+        tl.compare([tl.TreeRegressor()], *parts("body_mass_g"))
+    with pytest.raises(ValueError, match="brackets"):
+        tl.compare({"tree": tl.TreeRegressor}, *parts("body_mass_g"))
+    with pytest.raises(ValueError, match="one kind at a time"):
+        tl.compare({"a": tl.TreeRegressor(), "b": tl.TreeClassifier()}, *parts("species"))
+    with pytest.raises(ValueError, match="y_test holds 'c'"):
+        tl.compare({"a": tl.TreeClassifier()}, [[0], [1]], ["a", "b"], [[0]], ["c"])

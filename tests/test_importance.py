@@ -1,0 +1,75 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.inspection import permutation_importance
+from sklearn.linear_model import LogisticRegression
+
+import treelab as tl
+from treelab.evaluate import importance
+
+PENGUINS = tl.datasets.penguins().dropna(subset="body_mass_g")
+
+
+class Formula:
+    def __init__(self):
+        self.sizes = []
+
+    def predict(self, X):
+        self.sizes.append(len(X))
+        return np.asarray(X) @ [1, 0, 3]
+
+
+def test_a_known_formula():
+    """Shuffling x adds 2 β² var(x) to the mean squared error."""
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    model = Formula()
+    found = tl.permutation_importance(model, X, X @ [1, 0, 3], metric="mse", repeats=200)
+    assert found.index.tolist() == ["x2", "x0", "x1"]
+    expected = 2 * np.array([9, 1, 0]) * X.var(axis=0)[[2, 0, 1]]
+    assert (abs(found["importance"] - expected) <= 3 * found["std_error"] + 1e-12).all()
+    assert found["std_error"].max() == pytest.approx(18 / 200, rel=0.25)
+    assert len(model.sizes) == 2
+
+
+def test_batches_bound_memory_and_change_nothing(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(20, 3))
+    whole = tl.permutation_importance(Formula(), X, X[:, 0])
+    monkeypatch.setattr(importance, "CELLS_PER_BATCH", 120)
+    pd.testing.assert_frame_equal(tl.permutation_importance(model := Formula(), X, X[:, 0]), whole)
+    assert max(model.sizes) == 40
+
+
+@pytest.mark.parametrize(
+    ("metric", "scoring"),
+    [
+        (None, "accuracy"),
+        (tl.accuracy, "accuracy"),
+        (lambda y, predicted: np.mean(y != predicted), "accuracy"),
+        ("log_loss", "neg_log_loss"),
+        ("roc_auc", "roc_auc_ovo"),
+    ],
+)
+def test_agrees_with_scikit_learn(metric, scoring):
+    X, y = PENGUINS[["bill_length_mm", "bill_depth_mm"]], PENGUINS["species"]
+    model = LogisticRegression(solver="newton-cg").fit(X, y)
+    peer = permutation_importance(model, X, y, scoring=scoring, n_repeats=20, random_state=0)
+    found = tl.permutation_importance(model, X, y, metric, repeats=20)
+    np.testing.assert_allclose(found.loc[X.columns, "importance"], peer.importances_mean, rtol=0.1)
+
+
+def test_a_mixed_table_is_left_alone_and_unused_predictors_score_zero():
+    X = PENGUINS[["year", "sex", "species"]].astype({"sex": "category"}).set_axis([0] * 342)
+    y, before = PENGUINS["body_mass_g"].to_numpy(), X.copy()
+    found = tl.permutation_importance(tl.TreeRegressor(max_depth=2).fit(X, y), X, y)
+    assert found.index.tolist() == ["species", "sex", "year"]
+    assert found.loc["year"].tolist() == [0, 0]
+    pd.testing.assert_frame_equal(X, before)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"repeats": 0}, "repeats"), ({"metric": "accuracy"}, "regressor"), ({"y": [1]}, "3 rows")],
+)
+def test_refusals(options, message):
+    with pytest.raises(ValueError, match=message):
+        tl.permutation_importance(Formula(), np.eye(3), **{"y": [1, 2, 3]} | options)
