@@ -19,7 +19,7 @@ LOOKS = {
     HINT: ("→", "#7c5cbf"),
     UNKNOWN: ("?", "#6b7280"),
 }
-CODE = "font-family:var(--jp-code-font-family,monospace);background:none;color:inherit"
+CODE = "font-family:var(--jp-code-font-family,monospace);background-color:transparent;color:inherit"
 CELL = "text-align:left;vertical-align:baseline;border:none;padding:2px 18px 2px 0"
 
 
@@ -146,22 +146,22 @@ def _panel(colour: str, body: str) -> str:
     """A see-through tint under the page's own text colour suits a light or a dark theme."""
     return (
         f'<div class="mathjax_ignore tex2jax_ignore" style="border-left:4px solid {colour};'
-        f"background:{colour}14;border-radius:6px;padding:10px 16px;margin:4px 0;max-width:56em;"
-        f'line-height:1.5;overflow-wrap:anywhere">{body}</div>'
+        f"background-color:{colour}14;border-radius:6px;padding:10px 16px;margin:4px 0;"
+        f'max-width:56em;line-height:1.5;overflow-wrap:anywhere">{body}</div>'
     )
 
 
 def _badge(status: str) -> str:
     mark, colour = LOOKS[status]
     return (
-        f'<span style="background:{colour};color:#fff;border-radius:1em;padding:2px 10px;'
+        f'<span style="background-color:{colour};color:#fff;border-radius:1em;padding:2px 10px;'
         f'font-size:0.9em;font-weight:600;white-space:nowrap">{mark} {status.capitalize()}</span>'
     )
 
 
 def _table(rows: list[list[Any]]) -> str:
     cells = ("".join(f'<td style="{CELL}">{cell}</td>' for cell in row) for row in rows)
-    body = "".join(f'<tr style="background:none">{row}</tr>' for row in cells)
+    body = "".join(f'<tr style="background-color:transparent">{row}</tr>' for row in cells)
     style = "margin:8px 0 0;border:none;font-size:inherit;table-layout:auto;color:inherit"
     return f'<table style="{style}">{body}</table>' if rows else ""
 
