@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from treelab.evaluate.inputs import listed
+from treelab.models.checks import listed
 from treelab.plots import marks, theme
 from treelab.plots.figure import Figure, figure
 from treelab.plots.nodes import hover_text, leaf_limits, node_colours, nodes_of

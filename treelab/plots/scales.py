@@ -6,52 +6,57 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
-from treelab.evaluate.inputs import check_paired, listed
+from treelab.models.checks import check_paired, listed
+from treelab.models.columns import DATES, NUMBERS, Column, as_frame
+from treelab.models.estimator import Estimator
 from treelab.plots import marks
 from treelab.plots.panel import Limits, Mark, axis
 from treelab.plots.text import axis_title, escape, number
 
 MOST_POINTS = 3_000  # more would hide each other and slow the page, so a sample is drawn
 MOST_COLOURS = 100
-DAY, EPOCH = pd.Timedelta(days=1), pd.Timestamp(0)
-DATE_TICKS = {
-    "s": "%H:%M:%S",
-    "min": "%H:%M",
-    "h": "%d %b %H:%M",
-    "D": "%d %b %Y",
-    "MS": "%b %Y",
-    "YS": "%Y",
+DATE_TICKS = {  # pandas' name for a unit: about how many seconds it lasts, and how it is written
+    "YS": (3.2e7, "%Y"),
+    "MS": (2.6e6, "%b %Y"),
+    "D": (86_400, "%d %b %Y"),
+    "h": (3_600, "%d %b %H:%M"),
+    "min": (60, "%H:%M"),
+    "s": (0, "%H:%M:%S"),
 }
 
 
 @dataclass(frozen=True)
 class Scale:
-    """Numbers stand for themselves, levels for 0, 1, 2… and dates for days since 1970."""
+    """Numbers stand for themselves, levels for 0, 1, 2… and dates for seconds since 1970."""
 
     name: str
     kind: str  # "number", "category" or "date"
     limits: Limits
     levels: tuple[Any, ...] = ()
+    time_zone: Any = None
 
     @classmethod
     def of(cls, values: pd.Series, levels: Iterable[Any] | None = None) -> "Scale":
         name = "" if values.name is None else str(values.name)
-        if levels is None and pd.api.types.is_datetime64_any_dtype(values):
-            return cls(name, "date", marks.padded(_days(values)))
-        if levels is None and is_number(values):
-            return cls(name, "number", marks.padded(_numbers(values)))
+        if levels is None and infer_dtype(values) in NUMBERS | DATES | {"empty"}:
+            column = Column.learn(name, values)
+            return cls(name, column.kind, marks.padded(column.encode(values)), (), column.time_zone)
         if levels is None:
             levels = pd.Categorical(values).remove_unused_categories().categories
         levels = tuple(levels)
         return cls(name, "category", (-0.5, len(levels) - 0.5), levels)
 
+    @property
+    def _column(self) -> Column:
+        return Column(self.name, self.kind, self.levels, self.time_zone)
+
     def positions(self, values: Any, jitter: bool = False) -> np.ndarray:
         """NaN where a value is missing. `jitter` spreads the rows of a level across its band."""
-        column = pd.Series(values)
+        codes = self._column.encode(pd.Series(values))
         if self.kind != "category":
-            return _days(column) if self.kind == "date" else _numbers(column)
-        codes = pd.Index(self.levels, dtype=object).get_indexer(pd.Index(column, dtype=object))
+            return codes
         # Seeded by the name, so that points hold still but two axes are not shaken alike.
         shake = np.random.default_rng([*self.name.encode()]).uniform(-0.3, 0.3, len(codes))
         return np.where(codes < 0, np.nan, codes + shake * jitter)
@@ -60,8 +65,9 @@ class Scale:
         """Values from one end of the axis to the other, as a model would be given them."""
         if self.kind == "category":
             return pd.Series(self.levels, name=self.name)
-        steps = pd.Series(np.linspace(*self.limits, size), name=self.name)
-        return (EPOCH + steps * DAY).dt.round("us") if self.kind == "date" else steps
+        return pd.Series(
+            [*map(self._column.decode, np.linspace(*self.limits, size))], name=self.name
+        )
 
     def describe(self, value: Any) -> str:
         if self.kind == "date":
@@ -78,17 +84,15 @@ class Scale:
 
     def _date_ticks(self) -> dict[str, Any]:
         """Plotly's own date axes would shift numbers by the browser's time zone."""
-        start, end = (EPOCH + days * DAY for days in self.limits)
+        start, end = map(self._column.decode, self.limits)
         span = self.limits[1] - self.limits[0]
-        lengths = {"YS": 365, "MS": 30, "D": 1, "h": 1 / 24, "min": 1 / 1440, "s": 1 / 86400}
-        unit = next((unit for unit, days in lengths.items() if span > 3 * days), "s")
-        first = start.ceil(unit if lengths[unit] < 1 else "D")
-        ticks = pd.date_range(first, end, freq=unit)
-        ticks = ticks[:: len(ticks) // 6 + 1]
-        return {
-            "tickvals": _days(pd.Series(ticks)).tolist(),
-            "ticktext": [*ticks.strftime(DATE_TICKS[unit])],
-        }
+        unit = next(unit for unit, (seconds, _) in DATE_TICKS.items() if span >= 3 * seconds)
+        ticks = pd.date_range(
+            start.ceil(unit) if unit.islower() else start.normalize(), end, freq=unit
+        )
+        ticks = ticks[ticks >= start][:: len(ticks) // 6 + 1]
+        texts = list(ticks.strftime(DATE_TICKS[unit][1]))
+        return {"tickvals": self.positions(ticks).tolist(), "ticktext": texts}
 
 
 def is_number(values: pd.Series) -> bool:
@@ -96,21 +100,11 @@ def is_number(values: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
 
 
-def _numbers(values: pd.Series) -> np.ndarray:
-    return values.to_numpy(dtype=float, na_value=np.nan)
-
-
-def _days(values: pd.Series) -> np.ndarray:
-    return _numbers((pd.to_datetime(values, utc=True).dt.tz_localize(None) - EPOCH) / DAY)
-
-
 def as_table(X: Any, model: Any = None) -> pd.DataFrame:
-    """X with text for column names. An array takes the names that the model gave its columns."""
-    table = pd.DataFrame(X).rename(columns=str)
-    names = [column.name for column in getattr(model, "columns_", [])]
-    if not isinstance(X, pd.DataFrame) and len(names) == table.shape[1]:
-        table = table.set_axis(names, axis=1).infer_objects()
-    return table
+    """The model's own predictors out of X, under the names that it knows them by."""
+    if not isinstance(X, pd.Series) and np.ndim(X) == 1:
+        X = np.reshape(X, (-1, 1))
+    return model._frame(X) if isinstance(model, Estimator) else as_frame(X)
 
 
 def column_of(table: pd.DataFrame, name: Any) -> pd.Series:

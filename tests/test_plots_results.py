@@ -1,0 +1,221 @@
+"""Plots of data, fits and scores draw the numbers that they claim to."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+import treelab as tl
+from treelab.plots import theme
+
+PENGUINS = tl.datasets.penguins().dropna()
+FLIPPER, BILL = "flipper_length_mm", "bill_length_mm"
+TWO, MIXED = PENGUINS[[FLIPPER, BILL]], PENGUINS[[FLIPPER, BILL, "sex", "island"]]
+MASS, SPECIES = PENGUINS["body_mass_g"], PENGUINS["species"]
+
+
+def trace(figure, name):
+    (found,) = [one for one in figure.data if (one.name or "").startswith(name)]
+    return found
+
+
+def notes(figure):
+    return " ".join(note.text for note in figure.layout.annotations)
+
+
+def test_scatter_colours_each_species_and_owns_up_to_missing_rows():
+    data = tl.datasets.penguins()
+    figure = tl.plot_scatter(data, FLIPPER, BILL, color="species")
+    gentoo = data[data["species"] == "Gentoo"][FLIPPER].dropna()
+    np.testing.assert_array_equal(trace(figure, "Gentoo").x, gentoo)
+    assert list(trace(figure, "Gentoo").customdata) == list(gentoo.index)
+    assert trace(figure, "Gentoo").marker.color == theme.SPECIES["Gentoo"]
+    assert "2 of 344 rows not drawn" in notes(figure)
+
+
+def test_a_large_scatter_is_a_sample_and_says_so():
+    data = pd.DataFrame({"a": np.arange(9000), "b": -np.arange(9000)})
+    figure = tl.plot_scatter(data, "a", "b", color="b")
+    np.testing.assert_array_equal(figure.data[0].marker.color, -figure.data[0].x)
+    assert len(figure.data[0].x) == 3000 and "3,000 of 9,000" in notes(figure)
+
+
+CURVES = {"test": [9, 5, 7], "training": [8, 4, 0]}
+
+
+@pytest.mark.parametrize(
+    ("data", "x"),
+    [
+        (CURVES, [1, 10, 100]),
+        (CURVES | {"leaves": [1, 10, 100]}, "leaves"),
+        (pd.DataFrame(CURVES, index=[1, 10, 100])[::-1], None),
+        ({k: dict(zip([1, 10, 100], v, strict=True)) for k, v in CURVES.items()}, None),
+    ],
+)
+def test_lines_take_the_forms_that_a_student_has(data, x):
+    figure = tl.plot_lines(data, x, log_x=True, y_title="RMSE")
+    assert [list(trace(figure, "test")[a]) for a in "xy"] == [[1, 10, 100], [9, 5, 7]]
+    assert [one.line.color for one in figure.data] == [theme.TEST, theme.TRAIN]
+    assert (figure.layout.xaxis.type, figure.layout.yaxis.title.text) == ("log", "RMSE")
+
+
+def test_a_log_axis_owns_up_to_zeros():
+    assert "0 or less" in notes(tl.plot_lines(CURVES, log_y=True))
+
+
+def test_fit_draws_models_and_functions_beyond_the_data():
+    X = TWO[[FLIPPER]]
+    tree = tl.TreeRegressor(max_depth=2).fit(X, MASS)
+    models = {"tree": tree, "line": LinearRegression().fit(X, MASS), "double": lambda x: 2 * x}
+    figure = tl.plot_fit(models, X, MASS, x_range=(150, 260))
+    x = trace(figure, "tree").x
+    assert (x[0], x[-1]) == (150, 260)
+    np.testing.assert_allclose(trace(figure, "tree").y, tree.predict(x[:, None]))
+    np.testing.assert_allclose(
+        trace(figure, "line").y, np.polyval(np.polyfit(X[FLIPPER], MASS, 1), x)
+    )
+    np.testing.assert_allclose(trace(figure, "double").y, 2 * x)
+
+
+@pytest.mark.parametrize(
+    ("model", "y"),
+    [
+        (tl.BoostingRegressor(n_estimators=5), MASS),
+        (LinearRegression(), MASS),
+        (tl.ForestClassifier(n_estimators=5, random_state=0), SPECIES),
+        (tl.BoostingClassifier(n_estimators=5), SPECIES),
+        (LogisticRegression(max_iter=500), SPECIES),
+    ],
+)
+def test_each_cell_of_a_surface_is_the_prediction_there(model, y):
+    model.fit(TWO, y)
+    cells = tl.plot_surface(model, TWO, y, grid_size=13).data[0]
+    x, up = np.meshgrid(cells.x, cells.y)
+    grid = pd.DataFrame({FLIPPER: x.ravel(), BILL: up.ravel()})
+    if y is MASS:
+        np.testing.assert_allclose(cells.z.ravel(), model.predict(grid))
+    else:
+        proba = model.predict_proba(grid)
+        drawn = proba[np.arange(len(grid)), cells.z.ravel().astype(int)]
+        np.testing.assert_allclose(drawn, proba.max(axis=1))
+
+
+@pytest.mark.parametrize("y", [MASS, SPECIES])
+@pytest.mark.parametrize(
+    "features", [FLIPPER, "island", [FLIPPER, BILL], [BILL, "sex"], ["sex", "island"]]
+)
+def test_every_kind_of_dependence_draws_the_table(features, y):
+    model = (tl.TreeRegressor if y is MASS else tl.TreeClassifier)(max_depth=4).fit(MIXED, y)
+    column, options = ("prediction", {}) if y is MASS else ("Adelie", {"of_class": "Adelie"})
+    table = tl.partial_dependence(model, MIXED, features, grid_size=6)[column]
+    one = isinstance(features, str)
+    for kind in ("curve", "ice", "median") if one else ("contour", "heatmap", "surface", "lines"):
+        figure = tl.plot_partial_dependence(model, MIXED, features, kind, grid_size=6, **options)
+        if one:
+            drawn = figure.data[kind == "ice"].y
+        else:
+            drawn = np.transpose(
+                [t.y for t in figure.data] if kind == "lines" else figure.data[0].z
+            )
+        np.testing.assert_allclose(np.ravel(drawn), table)
+    assert tl.plot_partial_dependence(model, MIXED, features).data
+
+
+def test_the_pruning_path_steps_where_the_tree_changes():
+    tree = tl.TreeRegressor().fit([[1], [2], [3], [4]], [0, 1, 10, 11])
+    steps, costs = tl.plot_pruning_path(tree).data
+    assert list(steps.x[1:3]) == [0.5, 100] and list(steps.y) == [4, 2, 1, 1]
+    assert list(costs.y) == [0, 1, 101]
+
+
+@pytest.mark.parametrize(
+    ("kind", "y", "error"),
+    [
+        (tl.ForestRegressor, MASS, lambda m, X, y: tl.rmse(y, m.predict(X)) ** 2),
+        (tl.BoostingRegressor, MASS, lambda m, X, y: tl.rmse(y, m.predict(X)) ** 2),
+        (tl.BaggingClassifier, SPECIES, lambda m, X, y: 1 - tl.accuracy(y, m.predict(X))),
+        (tl.BoostingClassifier, SPECIES, lambda m, X, y: tl.log_loss(y, m.predict_proba(X))),
+    ],
+)
+def test_the_test_curve_is_the_error_of_the_first_trees(kind, y, error):
+    model = kind(n_estimators=6, random_state=0).fit(TWO[::2], y[::2])
+    own, test, *_ = tl.plot_error_curve(model, TWO[1::2], y[1::2]).data
+    np.testing.assert_allclose(own.y, model.error_curve_)
+    assert test.y[2] == pytest.approx(error(model.first(3), TWO[1::2], y[1::2]))
+    assert len(model.plot().data) == 1
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [
+        {"cp": [0.1, 0.01, 0.001]},
+        {"cp": [0, 0.001, 0.1]},
+        {"max_depth": [1, 3, None]},
+        {"max_depth": [2]},
+        {"alpha": [0, 1e5, 1e6, 1e7]},
+        {"max_depth": [1, 3, None], "min_samples_leaf": [1, 20]},
+        {"max_depth": [1, 3], "min_samples_leaf": [1, 20], "cp": [0.1, 0.001]},
+    ],
+)
+def test_tuning_rings_the_best_score(grid):
+    result = tl.tune(tl.TreeRegressor(), grid, TWO, MASS, folds=3)
+    rings = [one for one in result.plot().data if one.name == "best"]
+    assert [ring.y[0] for ring in rings] == pytest.approx(
+        [result.results["mean"].min()] * len(rings)
+    )
+    assert len(rings) == (3 if len(grid) == 3 else 1)
+
+
+def test_the_tuning_map_outlines_the_best_cell():
+    grid = {"max_depth": [None, 1, 3], "min_samples_leaf": [1, 20]}
+    figure = tl.plot_tuning(tl.tune(tl.TreeRegressor(), grid, TWO, MASS, folds=3), "map")
+    x, y = (round(np.mean(trace(figure, "best")[a][:4])) for a in "xy")
+    assert figure.data[0].z[y, x] == figure.data[0].z.min()
+    assert figure.layout.xaxis.ticktext == ("1", "3", "None")
+
+
+def test_roc_names_its_area():
+    curve = trace(tl.plot_roc([0, 0, 1, 1], [0.2, 0.6, 0.6, 0.9]), "1")
+    assert curve.name == "1 (AUC 0.875)"
+    assert (list(curve.x), list(curve.y)) == ([0, 0, 0.5, 1], [0, 0.5, 1, 1])
+
+
+def test_confusion_has_the_truth_down_the_side():
+    truth, predicted = [3, 3, 3, 7], [3, 7, 7, 7]
+    figure = tl.plot_confusion(truth, predicted)
+    counts = figure.data[1]
+    assert dict(zip(zip(counts.y, counts.x, strict=True), counts.text, strict=True))[0, 1] == "2"
+    assert figure.layout.yaxis.ticktext == ("3", "7")
+    assert repr(figure) == repr(tl.plot_confusion(tl.confusion_matrix(truth, predicted)))
+
+
+def test_importances_line_up_by_name():
+    impurity = pd.Series({"a": 0.1, "b": 0.7, "c": 0.2})
+    shuffled = pd.DataFrame({"importance": [3, 2, -1], "std_error": [0.3, 0.2, 0.1]}, list("cba"))
+    figure = tl.plot_importance({"impurity": impurity, "permutation": shuffled}, top=2)
+    assert figure.layout.yaxis.ticktext == ("b", "c") and "top 2 of 3" in notes(figure)
+    assert [list(bars.x) for bars in figure.data] == [[0.7, 0.2], [2, 3]]
+    np.testing.assert_allclose(figure.data[1].error_x.array, [0.2, 0.3])
+
+
+def test_comparison_draws_each_interval():
+    table = pd.DataFrame({"rmse": [5, 7], "rmse_low": [4, 5], "rmse_high": [8, 8]}, ["a", "b"])
+    (dots,) = tl.plot_comparison(table).data
+    assert list(dots.x - dots.error_x.arrayminus) == [4, 5]
+    assert list(dots.x + dots.error_x.array) == [8, 8]
+
+
+def test_mistakes_name_their_remedy():
+    tree = tl.TreeRegressor(max_depth=1).fit(TWO, MASS)
+    for message, call in {
+        "no column 'mass'": lambda: tl.plot_scatter(PENGUINS, "mass", BILL),
+        "log_x needs numbers": lambda: tl.plot_scatter(PENGUINS, "sex", BILL, log_x=True),
+        "different lengths": lambda: tl.plot_lines({"a": [1], "b": [1, 2]}),
+        "x has 2 values": lambda: tl.plot_lines(CURVES, [1, 2]),
+        "plot_surface for two": lambda: tl.plot_fit(tree, TWO, MASS),
+        "'curve', 'ice'": lambda: tl.plot_partial_dependence(tree, TWO, BILL, "surface"),
+        "plot_pruning_path": lambda: tl.plot_error_curve(tree),
+        "table from compare": lambda: tl.plot_comparison(TWO),
+    }.items():
+        with pytest.raises(ValueError, match=message):
+            call()

@@ -1,0 +1,82 @@
+"""Error against a model's size: the pruning path, and an ensemble's error against B."""
+
+from typing import Any
+
+import numpy as np
+
+from treelab.evaluate import inputs
+from treelab.evaluate.metrics import METRICS
+from treelab.models import is_classifier
+from treelab.plots import marks, theme
+from treelab.plots.figure import Figure, figure
+from treelab.plots.nodes import nodes_of
+from treelab.plots.panel import Panel, axis
+from treelab.plots.text import number
+
+
+def plot_pruning_path(tree: Any, cost: str = "deviance", *, height: float = 380) -> Figure:
+    """How many leaves each α leaves, and the training cost of each of those subtrees."""
+    has_classes = nodes_of(tree)[0].shares is not None
+    path = tree.pruning_path(cost=cost)
+    impurity = "total Gini" if getattr(tree, "criterion", "") == "gini" else "deviance"
+    name = "RSS" if not has_classes else "errors" if cost == "error" else impurity
+    leaves, alphas = path["n_leaves"].to_numpy(), path["alpha"].to_numpy()
+    mode, many = "lines+markers" if len(path) <= 60 else "lines", bool(leaves.max() > 20)
+    # A log axis has no zero, so the first step runs in from the left edge.
+    low, high = marks.extent(alphas[alphas > 0]) if alphas.max() > 0 else (1, 1)
+    ends = (low / 3, high * 3)
+    steps = np.r_[np.maximum(alphas, ends[0]), ends[1]], np.r_[leaves, leaves[-1]]
+    sizes = axis("leaves", log=many, **({} if many else marks.whole_ticks(leaves)))
+    by_alpha = [marks.line(*steps, shape="hv")]
+    by_size = [marks.line(leaves, path["cost"], colour=theme.TRAIN, mode=mode)]
+    panels = [
+        Panel(by_alpha, axis("α", ends, log=True), sizes, "Size of the pruned tree"),
+        Panel(by_size, sizes, axis(f"training {name}", rangemode="tozero"), "Its fit"),
+    ]
+    return figure(panels, height=height)
+
+
+def plot_error_curve(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    log_x: bool | None = None,
+    title: str = "",
+    height: float = 420,
+) -> Figure:
+    """An ensemble's error against its number of trees. Given `X` and `y`, test error too."""
+    if not hasattr(model, "trees_"):
+        raise ValueError(
+            f"Expected a fitted ensemble, not this {type(model).__name__}. "
+            "Call .fit(X, y) first, and for one tree use plot_pruning_path."
+        )
+    if (X is None) != (y is None):
+        raise ValueError("Test error needs both X and y. Pass the two, or neither.")
+    own = model.error_curve_
+    source, measure = str(own.name).split(" ", 1)
+    colour = theme.TRAIN if source == "training" else theme.VALIDATION
+    mode = "lines+markers" if len(own) <= 20 else "lines"
+    drawn = [marks.line(own.index, own, source, colour, mode=mode)]
+    if X is not None:
+        test = _test_errors(model, X, y, measure)
+        drawn.append(marks.line(own.index, test, "test", theme.TEST, mode=mode))
+        if source == "training":  # averaging has no best B: its curve only settles
+            best = int(np.argmin(test))
+            name = f"least test error: {number(test[best])} at B = {best + 1:,}"
+            drawn.append(marks.ring(best + 1, test[best], name))
+    log = len(own) > 200 if log_x is None else log_x
+    x = axis("number of trees, B", log=log, **({} if log else marks.whole_ticks(own.index)))
+    return figure(Panel(drawn, x, axis(measure), title), height=height)
+
+
+def _test_errors(model: Any, X: Any, y: Any, measure: str) -> np.ndarray:
+    truth = inputs.as_array(y, "y")
+    inputs.check_paired(X, y, "X", "y")
+    if not is_classifier(model):
+        truth = inputs.as_numbers(truth, "y", "Pass the outcome that the model was fitted to.")
+        return METRICS["mse"].score(truth, model.stages(X))
+    codes = inputs.class_codes(truth, model.classes_)
+    if measure == "log loss":
+        return METRICS["log_loss"].score(codes, model.stages(X))
+    return 1 - METRICS["accuracy"].score(codes, model.stages(X))

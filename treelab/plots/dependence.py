@@ -1,0 +1,197 @@
+"""Partial dependence as curves, contours and 3-D surfaces."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treelab.evaluate.dependence import partial_dependence
+from treelab.models.checks import listed
+from treelab.plots import marks, theme
+from treelab.plots.data import curve_colours
+from treelab.plots.figure import Figure, figure
+from treelab.plots.panel import Limits, Mark, Panel, axis
+from treelab.plots.scales import Scale, as_table, outcome_title, scale_for
+
+KINDS = {1: ("curve", "ice", "median"), 2: ("contour", "surface", "heatmap", "lines")}
+MOST_ICE_CURVES, MOST_LINES, MOST_RUG_TICKS = 100, 8, 300
+
+
+def plot_partial_dependence(
+    model: Any,
+    X: Any,
+    features: str | Sequence[str],
+    kind: str | None = None,
+    *,
+    height: float | None = None,
+    **options: Any,
+) -> Figure:
+    """How predictions change with one predictor or two. The options are `dependence_panel`'s."""
+    panel = dependence_panel(model, X, features, kind, **options)
+    return figure(panel, height=height or (560 if kind == "surface" else 440))
+
+
+def dependence_panel(
+    model: Any,
+    X: Any,
+    features: str | Sequence[str],
+    kind: str | None = None,
+    *,
+    of_class: Any = None,
+    grid_size: int = 50,
+    limits: Limits | None = None,
+    title: str = "",
+) -> Panel:
+    """Partial dependence, drawn as one `kind`.
+
+    For one feature: "curve", "ice" (single rows behind the average) or "median" (the slice at the
+    medians beside it). For two: "contour", "heatmap", "surface" (3-D) or "lines" (one for each
+    value of the second). A classifier shows every class where it can, or else `of_class`, which
+    is the last by default. `limits` hold the prediction's axis or colour scale still.
+    """
+    names = [features] if isinstance(features, str) else [str(name) for name in features]
+    if len(names) not in KINDS:
+        raise ValueError(f"features must name one column or two, not {len(names)}.")
+    kind = KINDS[len(names)][0] if kind in (None, "average") else kind
+    if kind not in KINDS[len(names)]:
+        raise ValueError(
+            f"For {('one feature', 'two features')[len(names) - 1]}, kind must be one of "
+            f"{listed(KINDS[len(names)])}, not {kind!r}."
+        )
+    table = as_table(X, model)
+    scales = [scale_for(model, table, name) for name in names]
+    levels = {scale.name: scale.levels for scale in scales if scale.kind == "category"}
+    average = partial_dependence(model, X, names, grid_size=grid_size, grid=levels)
+    shown, outcome = _outcomes(model, list(average.columns[len(names) :]), of_class, kind)
+    average = average[[*average.columns[: len(names)], *shown]]
+    if len(names) == 1:
+        drawn = _curves(model, table, average, scales[0], kind)
+        return Panel(drawn, scales[0].axis(), axis(outcome, limits), title)
+    across, up = (_spanning(scale, average[scale.name]) for scale in scales)
+    if kind == "lines":
+        drawn = _lines(average, across, up)
+        return Panel(drawn, across.axis(), axis(outcome, limits), title)
+    drawn = map_marks(average, across, up, limits, outcome)
+    if kind == "surface":
+        return Panel([_surface(drawn[0])], across.axis(), up.axis(), title, axis(outcome, limits))
+    if kind == "contour" and len(shown) == 1 and "category" not in (across.kind, up.kind):
+        line = {"color": "rgba(255,255,255,0.6)", "width": 0.7}
+        drawn[0] |= {"type": "contour", "ncontours": 14, "line": line}
+    return Panel(drawn, across.axis(showgrid=False), up.axis(showgrid=False), title)
+
+
+def map_marks(
+    surface: pd.DataFrame,
+    across: Scale,
+    up: Scale,
+    limits: Limits | None,
+    title: str,
+    keys: bool = True,
+) -> list[Mark]:
+    """A two-feature table as a heatmap: of its one outcome, or of the likeliest of its classes."""
+    x, y, values = _on_grid(surface, across, up)
+    if values.shape[-1] == 1:
+        return [marks.heatmap(x, y, values[..., 0], limits, title)]
+    classes = surface.columns[2:]
+    return [marks.class_map(x, y, values, classes), *(marks.class_keys(classes) if keys else [])]
+
+
+def _on_grid(surface: pd.DataFrame, across: Scale, up: Scale) -> tuple[np.ndarray, ...]:
+    """The positions along each axis, and the outcomes as (len(y), len(x), outcomes)."""
+    x, columns = np.unique(across.positions(surface.iloc[:, 0]), return_inverse=True)
+    y, rows = np.unique(up.positions(surface.iloc[:, 1]), return_inverse=True)
+    values = np.full((len(y), len(x), surface.shape[1] - 2), np.nan)
+    values[rows, columns] = surface.iloc[:, 2:].to_numpy(float)
+    return x, y, values
+
+
+def _spanning(scale: Scale, grid: pd.Series) -> Scale:
+    """The scale cut to the grid, so that a map fills its panel."""
+    low, high = marks.extent(scale.positions(grid))
+    return scale if scale.kind == "category" or low == high else replace(scale, limits=(low, high))
+
+
+def _outcomes(model: Any, columns: list[Any], of_class: Any, kind: str) -> tuple[list[Any], str]:
+    """Which of the table's outcome columns to draw, and their axis title."""
+    if columns == ["prediction"]:
+        if of_class is not None:
+            raise ValueError("of_class is for classifiers, and this model predicts a number.")
+        return columns, f"predicted {outcome_title(model)}"
+    if of_class is None and kind in ("curve", "contour", "heatmap"):
+        return columns, "probability"
+    names = [str(column) for column in columns]
+    name = names[-1] if of_class is None else str(of_class)
+    if name not in names:
+        raise ValueError(f"of_class must be one of {listed(columns)}, not {of_class!r}.")
+    return [columns[names.index(name)]], f"probability of {name}"
+
+
+def _curves(
+    model: Any, table: pd.DataFrame, average: pd.DataFrame, scale: Scale, kind: str
+) -> list[Mark]:
+    grid, shown = {scale.name: average.iloc[:, 0]}, list(average.columns[1:])
+    x = scale.positions(average.iloc[:, 0])
+    classes = getattr(model, "classes_", ["prediction"])
+    colours = dict(zip(map(str, classes), theme.class_colours(classes), strict=True))
+    style = _line_style(scale)
+    drawn = []
+    for outcome in shown:
+        name = "average" if kind != "curve" else str(outcome) * (len(shown) > 1)
+        drawn.append(
+            marks.line(x, average[outcome], name, colours[str(outcome)], width=3.5) | style
+        )
+    if kind == "median":
+        sliced = partial_dependence(model, table, scale.name, kind="median", grid=grid)[shown[0]]
+        name = "others at their medians"
+        drawn.append(marks.line(x, sliced, name, theme.PURPLE, dash="dash") | style)
+    if kind == "ice":
+        rows = table.sample(min(len(table), MOST_ICE_CURVES), random_state=0)
+        ice = partial_dependence(model, rows, scale.name, kind="ice", grid=grid)[shown[0]]
+        name = "each row" if len(rows) == len(table) else f"{len(rows)} of {len(table):,} rows"
+        drawn.insert(0, marks.bundle(x, ice.to_numpy().reshape(len(rows), -1), name))
+    if scale.kind != "category":
+        drawn.append(_rug(scale.positions(table[scale.name])))
+    return drawn
+
+
+def _line_style(scale: Scale) -> dict[str, Any]:
+    """Between levels there is nothing to predict, so their dots are what counts."""
+    if scale.kind != "category":
+        return {}
+    return {"mode": "lines+markers", "marker": {"size": 12}}
+
+
+def _rug(positions: np.ndarray) -> Mark:
+    """Ticks along the foot of the panel that show where the data lie, as one shape."""
+    values = np.unique(positions[np.isfinite(positions)])
+    ticks = "".join(f"M{x},0L{x},0.025" for x in values[:: len(values) // MOST_RUG_TICKS + 1])
+    return {
+        "type": "path",
+        "path": ticks,
+        "yref": "y domain",
+        "line": {"color": theme.EDGE, "width": 1},
+    }
+
+
+def _lines(surface: pd.DataFrame, across: Scale, up: Scale) -> list[Mark]:
+    x, y, values = _on_grid(surface, across, up)
+    labels = dict(zip(up.positions(surface.iloc[:, 1]), surface.iloc[:, 1], strict=True))
+    how_many = len(y) if up.kind == "category" or len(y) <= MOST_LINES else 5
+    rows = np.linspace(0, len(y) - 1, how_many).round().astype(int)
+    texts = [up.describe(labels[y[row]]) for row in rows]
+    ordered = up.kind != "category" and how_many > 2
+    colours = theme.value_colours(rows, (0, 1.1 * len(y))) if ordered else curve_colours(texts)
+    return [
+        marks.line(x, values[row, :, 0], f"{up.name} = {text}", colour) | _line_style(across)
+        for row, text, colour in zip(rows, texts, colours, strict=True)
+    ]
+
+
+def _surface(heatmap: Mark) -> Mark:
+    """The same grid in three dimensions, where height makes the colour bar needless."""
+    kept = {key: heatmap[key] for key in ("x", "y", "z", "colorscale", "hovertemplate")}
+    lighting = {"ambient": 0.75, "diffuse": 0.55, "specular": 0.05}
+    scale = {"cmin": heatmap["zmin"], "cmax": heatmap["zmax"], "showscale": False}
+    return {"type": "surface", "lighting": lighting} | kept | scale

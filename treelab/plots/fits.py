@@ -1,0 +1,150 @@
+"""What a model of one or two predictors predicts, with the data on top."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treelab.evaluate.dependence import partial_dependence
+from treelab.models import is_classifier
+from treelab.models.checks import check_paired
+from treelab.plots import marks
+from treelab.plots.data import curve_colours, free_panel
+from treelab.plots.dependence import map_marks
+from treelab.plots.figure import Figure, figure
+from treelab.plots.panel import Limits, Panel
+from treelab.plots.scales import Scale, as_table, outcome_title, row_points, scale_for
+
+CURVE_STEPS = 800  # about one per pixel, so that a tree's steps stand upright
+
+
+def plot_fit(
+    models: Any,
+    X: Any,
+    y: Any,
+    *,
+    x_range: Limits | None = None,
+    log_x: bool = False,
+    title: str = "",
+    height: float = 440,
+) -> Figure:
+    """The data and each model's curve, for one predictor.
+
+    `models` is a model, a function of x, or a dict of those by name. `x_range` can reach beyond
+    the data, to show extrapolation. A classifier draws a probability curve for each class.
+    """
+    named = dict(models) if isinstance(models, Mapping) else {"": models}
+    first: Any = next(iter(named.values()), None)
+    table = as_table(X, first)
+    name = _predictors(table, 1, "plot_fit")[0]
+    check_paired(table, y, "X", "y")
+    across = scale_for(first, table, name)
+    grid = _curve_grid(across, table[name], x_range, log_x)
+    at = across.positions(grid)
+    style = {"mode": "markers", "marker": {"size": 13}} if across.kind == "category" else {}
+    curves: dict[str, Any] = {}
+    for label, model in named.items():
+        curves |= _curves(str(label), model, grid, isinstance(X, pd.DataFrame | pd.Series))
+    drawn = [
+        marks.line(at, curve, label, colour) | style
+        for (label, curve), colour in zip(curves.items(), curve_colours([*curves]), strict=True)
+    ]
+    if hasattr(first, "predict") and is_classifier(first):
+        up = Scale("probability", "number", (0, 1))
+        drawn += _rugs(across.positions(table[name], jitter=True), y, first.classes_)
+    else:
+        outcome = pd.Series(np.ravel(y), name=f"{outcome_title(first, y)} ")
+        up = Scale.of(outcome)
+        drawn[:0] = row_points(table[[name]].assign(**{up.name: outcome.array}), across, up)
+    return figure(free_panel(drawn, across, up, log_x, False, title), height=height)
+
+
+def plot_surface(
+    models: Any, X: Any, y: Any = None, *, height: float | None = None, **options: Any
+) -> Figure:
+    """Predictions over two predictors, with the data on top: a colour map, or class regions.
+
+    `models` is any model, or a dict of them to set side by side. The options are those of
+    `surface_panel`.
+    """
+    if not isinstance(models, Mapping):
+        return figure(surface_panel(models, X, y, **options), height=height or 460)
+    if y is None and not is_classifier(next(iter(models.values()))):
+        options = {"limits": marks.extent([m.predict(X) for m in models.values()])} | options
+    panels = [replace(surface_panel(m, X, y, **options), title=str(k)) for k, m in models.items()]
+    for panel in panels[1:]:  # they share one scale and one legend
+        panel.legend = False
+    for panel in panels[:-1]:
+        panel.marks[0] = marks.without_colour_bar(panel.marks[0])
+    columns = 3 if len(panels) % 3 == 0 else 2
+    rows = [panels[i : i + columns] for i in range(0, len(panels), columns)]
+    return figure(*rows, height=height or 60 + 330 * len(rows))
+
+
+plot_regions = plot_surface
+
+
+def surface_panel(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    grid_size: int = 120,
+    limits: Limits | None = None,
+    title: str = "",
+) -> Panel:
+    """The map of one model. Its colour scale spans `limits`, or else `y`, so it holds still."""
+    table = as_table(X, model)
+    names = _predictors(table, 2, "plot_surface")
+    across, up = (scale_for(model, table, name) for name in names)
+    grid = {scale.name: scale.grid(grid_size) for scale in (across, up)}
+    # With no other predictors to average over, one row gives the same answer as all of them.
+    surface = partial_dependence(model, X[:1], names, grid=grid)
+    classes = model.classes_ if is_classifier(model) else None
+    if classes is None:
+        limits = limits or marks.extent(surface["prediction"] if y is None else y)
+    drawn = map_marks(surface, across, up, limits, outcome_title(model, y), y is None)
+    drawn += row_points(table, across, up, y, classes=classes, limits=limits)
+    return Panel(drawn, across.axis(showgrid=False), up.axis(showgrid=False), title)
+
+
+def _predictors(table: pd.DataFrame, wanted: int, caller: str) -> list[str]:
+    names = list(table.columns)
+    if len(names) != wanted:
+        raise ValueError(
+            f"{caller} draws a model of {('one predictor', 'two predictors')[wanted - 1]}, but "
+            f"this has {len(names)}. Use plot_fit for one, plot_surface for two and "
+            "plot_partial_dependence for more."
+        )
+    return names
+
+
+def _curve_grid(scale: Scale, values: pd.Series, x_range: Limits | None, log: bool) -> pd.Series:
+    if x_range is not None:
+        values = pd.Series(pd.to_datetime([*x_range]) if scale.kind == "date" else x_range)
+    at = scale.positions(values)
+    if log and scale.kind == "number":
+        return pd.Series(np.geomspace(*marks.extent(at[at > 0]), CURVE_STEPS), name=scale.name)
+    return replace(scale, limits=marks.extent(at)).grid(CURVE_STEPS)
+
+
+def _curves(label: str, model: Any, x: pd.Series, named: bool) -> dict[str, Any]:
+    if not hasattr(model, "predict"):
+        return {label: model(x.to_numpy())}
+    grid = x.to_frame() if named else x.to_frame().to_numpy()
+    if not is_classifier(model):
+        return {label: np.ravel(model.predict(grid))}
+    names = [f"{name}, {label}" if label else str(name) for name in model.classes_]
+    return dict(zip(names, model.predict_proba(grid).T, strict=True))
+
+
+def _rugs(at: np.ndarray, y: Any, classes: Any) -> list[dict[str, Any]]:
+    """Below the curves, a row of ticks for each class."""
+    rugs = []
+    for i, colour in enumerate(curve_colours(classes)):
+        own = np.unique(at[np.ravel(y) == classes[i]])
+        level = np.full(len(own), -0.04 * (i + 1))
+        rugs.append(marks.points(own, level, "", colour, symbol="line-ns-open"))
+    return [rug | marks.SILENT for rug in rugs]
