@@ -94,13 +94,33 @@ def test_abandoned_work_resumes_but_failed_work_starts_again():
     assert list(cache.resume("failing", lambda: iter([5]))) == [5]
 
 
+@pytest.mark.parametrize(("step", "readout"), [(1, ",.0f"), (0.5, ",.1f"), (0.025, ",.3f")])
+def test_a_slider_reads_out_as_many_decimals_as_its_step_has(step, readout):
+    slider = controls.slider("x", 1, 0, 5, step)
+    assert (type(slider.value), slider.readout_format) == (type(step), readout)
+
+
 def test_log_sliders_hold_real_round_values_and_take_any_other():
     rate, trees = controls.log_slider("λ", 0.1, 0.01, 1), controls.log_int_slider("B", 30, 1, 1000)
     assert [value for _, value in rate.options][:7] == [0.01, 0.015, 0.02, 0.03, 0.05, 0.07, 0.1]
     assert (trees.value, trees.options[0], trees.options[-1]) == (30, ("1", 1), ("1,000", 1000))
-    player = controls.play(trees)
     trees.value = 989
-    assert (trees.value, trees.index, player.max) == (989, player.max - 1, len(trees.options) - 1)
+    assert (trees.value, trees.index) == (989, len(trees.options) - 2)
+
+
+@pytest.mark.parametrize("make", [controls.slider, controls.log_int_slider])
+def test_play_walks_a_slider_to_its_end_and_then_starts_over(make):
+    async def in_a_kernel():
+        slider, seen = make("B", 2, 1, 4), []
+        slider.observe(lambda change: seen.append(change.new), "value")
+        player = controls.play(slider, seconds_per_step=0)
+        for _ in range(2):
+            player.value = True
+            while player.value:
+                await asyncio.sleep(0)
+        assert seen == [3, 4, 1, 2, 3, 4]
+
+    asyncio.run(asyncio.wait_for(in_a_kernel(), 30))
 
 
 def test_two_axes_are_the_most_telling_numbers_and_the_input_is_untouched():

@@ -94,6 +94,7 @@ def refuse_unstable_outputs(notebook: NotebookNode) -> None:
             text = output.get("text", "") + data.get("text/plain", "")
             faults = {
                 "a warning": output.get("name") == "stderr",
+                "a traceback": output.output_type == "error",
                 "a path of this machine": any(place + os.sep in text for place in places),
                 "a memory address": " at 0x" in text,
                 "a widget that is not an explorer": WIDGET in data and not is_figure(output),

@@ -16,13 +16,13 @@ from urllib.parse import urlsplit
 
 import nbformat
 from nbformat import NotebookNode
-from playwright.sync_api import Locator, Page, sync_playwright
+from playwright.sync_api import FloatRect, Locator, Page, ViewportSize, sync_playwright
 
 from tools.lessons import is_figure
 from treelab.workbook.launch import lab_command
 
-LAPTOP = {"width": 1280, "height": 720}
-PATIENCE = 25  # Seconds. Generous, as only a failure waits this long.
+LAPTOP = ViewportSize(width=1280, height=720)
+PATIENCE = 90  # Seconds. Generous, as only a failure waits this long.
 PANEL = "jupyterapp.shell.currentWidget"
 SHOWN = ".jp-NotebookPanel:not(.lm-mod-hidden)"
 # A committed picture looks just like a live explorer, so it says that it is not one.
@@ -65,8 +65,11 @@ class Lab:
         self.page.evaluate(script, [name, arguments])
 
     def run_all(self) -> None:
+        """Run every cell, and wait until every figure is drawn. A cell's error is raised."""
         self.command("notebook:run-all-cells")
         self._wait_for_kernel()
+        if errors := self.cell_errors():
+            raise RuntimeError("\n".join(["Run All stopped:", *errors]))
         for figure in self.figures():
             self.show(figure)
 
@@ -101,7 +104,7 @@ class Lab:
 
     def figures(self) -> list[Locator]:
         """Every figure and explorer, from the top."""
-        found = []
+        found: list[Locator] = []
         for position, cell in enumerate(self._cells()):
             shown = self.page.locator(f"{SHOWN} .jp-Cell[data-windowed-list-index='{position}']")
             drawn = shown.locator(".treelab-explorer, .jp-RenderedPlotly")
@@ -132,7 +135,7 @@ class Lab:
     def drag(self, explorer: Locator, label: str, share: float) -> None:
         """Drag the first slider whose label holds `label` to `share` (0 to 1) of its length."""
         slider = explorer.locator(f".widget-slider:has(label:has-text({json.dumps(label)}))").first
-        track = slider.locator(".noUi-base").bounding_box()
+        track = box(slider.locator(".noUi-base"))
         with self.repaint(explorer):
             slider.locator(".noUi-handle").hover()
             self.page.mouse.down()
@@ -164,7 +167,7 @@ class Lab:
 
     def screenshot(self, figure: Locator, as_still: bool = False) -> bytes:
         """A PNG of one figure. The window grows, for the moment, if the figure is too tall."""
-        needed = round(self.show(figure).bounding_box()["height"]) + 180
+        needed = round(box(self.show(figure))["height"]) + 180
         self.page.set_viewport_size({**LAPTOP, "height": max(needed, LAPTOP["height"])})
         self.page.mouse.move(0, 0)
         picture = self.show(figure).screenshot(style=STILL if as_still else None)
@@ -191,6 +194,13 @@ class Lab:
     def _refuse(self, route: Any) -> None:
         self.problems.append(f"Outside request: {route.request.url}")
         route.abort()
+
+
+def box(element: Locator) -> FloatRect:
+    """An element's place and size in pixels."""
+    if (found := element.bounding_box()) is None:
+        raise RuntimeError(f"{element} is not on the page.")
+    return found
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from tools import lessons
-from tools.lab import open_lab
+from tools.lab import box, open_lab
 
 
 def main() -> None:
@@ -24,7 +24,7 @@ def main() -> None:
         for number, figure in enumerate(lab.figures(), start=1):
             path = options.out / f"{lesson}-{number:02}{'-dark' if options.dark else ''}.png"
             path.write_bytes(lab.screenshot(figure))
-            print(f"{path} ({figure.bounding_box()['height']:.0f} px high)")
+            print(f"{path} ({box(figure)['height']:.0f} px high)")
         if faults := lab.cell_errors() + lab.problems:
             raise SystemExit("\n".join(faults))
 

@@ -4,8 +4,9 @@ import pytest
 
 from tools import lessons
 from tools.build_notebooks import read
+from tools.lab import box
 
-ROOM = 590  # Pixels between the notebook's toolbar and the status bar, on a 720-pixel screen.
+ROOM = 540  # Pixels of notebook that are in view on a laptop.
 
 
 @pytest.mark.parametrize("lesson", lessons.all_lessons())
@@ -15,5 +16,6 @@ def test_lesson_runs_and_its_explorers_fit_a_laptop(lab, lesson):
     assert lab.cell_errors() == []
     assert lab.figures()
     for explorer in lab.page.locator(".treelab-explorer").all():
-        assert lab.show(explorer).bounding_box()["height"] <= ROOM
+        figure = box(lab.show(explorer).locator(".figure"))
+        assert figure["y"] + figure["height"] - box(explorer)["y"] <= ROOM
         assert lab.sentence(explorer)

@@ -1,5 +1,7 @@
 """The live figure in real JupyterLab: dragging, clicking, themes, saving and restarting."""
 
+import re
+
 import pytest
 
 from tools.lessons import make_notebook
@@ -50,10 +52,10 @@ def run(lab, notebook):
 def assert_alive(lab):
     explorer = lab.explorer()
     assert "2 leaves" in lab.sentence(explorer)
-    before = explorer.locator(".js-line").get_attribute("d")
+    before = explorer.locator(".js-line").first.get_attribute("d")
     lab.drag(explorer, "Depth", 1 / 7)
     assert "4 leaves" in lab.sentence(explorer)
-    assert explorer.locator(".js-line").get_attribute("d") != before
+    assert explorer.locator(".js-line").first.get_attribute("d") != before
     assert lab.cell_errors() == []
 
 
@@ -106,8 +108,8 @@ def test_slow_drawing_gives_way_to_a_control_and_errors_show(lab):
     explorer.get_by_text("1000", exact=True).wait_for()
     lab.press(explorer, "Reset")
     assert lab.sentence(explorer).startswith("1 of 1:")
-    explorer.locator(".widget-play button").first.click()
-    explorer.locator(".sentence", has_text="of 4:").wait_for()
+    explorer.get_by_text("Play").click()
+    explorer.locator(".sentence", has_text=re.compile(r"of \d\d+:")).wait_for()
     lab.press(explorer, "Reset")
     assert lab.sentence(explorer).startswith("1 of 1:")
     lab.choose(explorer, "Mode", "fail")

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, TypeVar
 import ipywidgets as widgets
 
 from treelab.explore.cache import Cache
+from treelab.explore.controls import Player
 from treelab.explore.data import Data, LessonData, Outcome
 from treelab.explore.live import Click, LiveFigure, View
 from treelab.plots.summary import summarise
@@ -73,7 +74,7 @@ class Explorer:
     def values(self) -> dict[str, Any]:
         """The value of each control. Play buttons only move others, and have none of their own."""
         controls = self.controls.items()
-        return {name: c.value for name, c in controls if not isinstance(c, widgets.Play)}
+        return {name: c.value for name, c in controls if not isinstance(c, Player)}
 
     @property
     def view(self) -> View:
@@ -114,8 +115,8 @@ class Explorer:
         self._use_seed(0)
         self.start()
         for name, control in self.controls.items():
-            if isinstance(control, widgets.Play):
-                control.playing = False
+            if isinstance(control, Player):
+                control.value = False
             elif self._defaults[name] is None:  # Setting `value` to None would choose nothing.
                 control.index = [value for _, value in control.options].index(None)
             else:

@@ -24,7 +24,7 @@ class Cache:
 
     def resume(self, key: Hashable, start: Callable[[], Iterator[T]]) -> Iterator[T]:
         """The latest result of `start()`, then those still to come: abandoned work is not lost."""
-        steps, latest = self.get(key, lambda: (start(), []))
+        steps, latest = self.get(key, lambda: (start(), list[T]()))
         yield from latest[:]
         while True:
             try:

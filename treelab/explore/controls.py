@@ -1,10 +1,12 @@
 """Labelled controls. Each is an ipywidget whose `.value` is the real value, not a position."""
 
+import asyncio
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import ipywidgets as widgets
+import numpy as np
 
 # Round numbers, spread about evenly on a log scale.
 FINE_STEPS = (1, 1.2, 1.4, 1.6, 1.8, 2, 2.3, 2.6, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9)
@@ -13,6 +15,8 @@ COARSE_STEPS = (1, 1.5, 2, 3, 5, 7)
 
 class StepSlider(widgets.SelectionSlider):
     """A slider over listed values. Code may also set any number between its ends."""
+
+    options: tuple[tuple[str, Any], ...]
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "value" and isinstance(value, int | float):
@@ -24,11 +28,44 @@ class StepSlider(widgets.SelectionSlider):
         super().__setattr__(name, value)
 
 
+class Player(widgets.ToggleButton):
+    """Keeps time in the kernel, so that no step starts before the last one has been drawn."""
+
+    value: bool
+
+    def __init__(self, control: widgets.Widget, seconds_per_step: float) -> None:
+        super().__init__(description="Play", icon="play")
+        self._control, self._seconds = control, seconds_per_step
+        self._timer: asyncio.TimerHandle | None = None
+        self.observe(self._toggle, "value")
+
+    def _toggle(self, _: Any) -> None:
+        self.description, self.icon = ("Pause", "pause") if self.value else ("Play", "play")
+        if self._timer:
+            self._timer.cancel()
+        if self.value:
+            self._step()
+
+    def _step(self) -> None:
+        control = self._control
+        if isinstance(control, StepSlider):
+            name, first, last, step = "index", 0, len(control.options) - 1, 1
+        else:
+            name, first, last, step = "value", control.min, control.max, control.step
+        place = getattr(control, name)
+        setattr(control, name, first if place == last else min(place + step, last))
+        if getattr(control, name) == last:
+            self.value = False
+        else:
+            self._timer = asyncio.get_running_loop().call_later(self._seconds, self._step)
+
+
 def slider(label: str, value: float, low: float, high: float, step: float = 1) -> widgets.Widget:
     """Evenly spaced values: whole numbers, if every argument is an `int`."""
     whole = all(isinstance(number, int) for number in (value, low, high, step))
     kind = widgets.IntSlider if whole else widgets.FloatSlider
-    readout = ",d" if whole else ",.5~g"
+    decimals = np.format_float_positional(step, 2, fractional=False, trim="-").partition(".")[2]
+    readout = f",.{len(decimals)}f"
     return kind(value, min=low, max=high, step=step, description=label, readout_format=readout)
 
 
@@ -59,20 +96,9 @@ def checkbox(label: str, value: bool = False) -> widgets.Checkbox:
     return widgets.Checkbox(value, description=label, indent=False)
 
 
-def play(control: widgets.Widget, seconds_per_step: float = 0.25) -> widgets.Play:
-    """Play and stop buttons that walk a step slider, or a slider of whole numbers, to its end."""
-    player = widgets.Play(interval=round(1000 * seconds_per_step), show_repeat=False)
-    if isinstance(control, StepSlider):
-        widgets.dlink((control, "options"), (player, "max"), lambda options: len(options) - 1)
-        position = "index"
-    else:
-        widgets.dlink((control, "max"), (player, "max"))
-        widgets.dlink((control, "min"), (player, "min"))
-        position = "value"
-    player.value = getattr(control, position)
-    # Linked in the browser, where a late reply from the kernel cannot drag the slider back.
-    widgets.jslink((control, position), (player, "value"))
-    return player
+def play(control: widgets.Widget, seconds_per_step: float = 0.25) -> Player:
+    """A button that walks a slider to its end, or from its start if it is already there."""
+    return Player(control, seconds_per_step)
 
 
 def _log_steps(low: float, high: float, steps: Sequence[float]) -> set[float]:

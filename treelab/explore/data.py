@@ -72,7 +72,7 @@ class Data:
         self._run(f"data = {lesson.code if self.is_lesson else 'tl.explore.as_table(X, y)'}")
         self.target: str = lesson.target if self.is_lesson else self.table.columns[-1]
         self.groups = lesson.groups if self.is_lesson else None
-        others = [name for name in self.table if name != self.target]
+        others = [str(name) for name in self.table if name != self.target]
         self.predictors: list[str] = (self.is_lesson and lesson.predictors) or others
 
         self._drop_missing([self.target])
@@ -156,9 +156,10 @@ class Data:
                 "Give X more columns."
             )
         if len(usable) > count:
-            outcome = self.table[self.target]
-            outcome = pd.get_dummies(outcome) if self.has_classes else outcome.to_frame()
-            usable.sort(key=lambda name: _merit(self.table[name], outcome), reverse=True)
+            y = self.table[self.target]
+            outcome = pd.get_dummies(y) if self.has_classes else y.to_frame()
+            merits = {name: _merit(self.table[name], outcome) for name in usable}
+            usable.sort(key=merits.__getitem__, reverse=True)
         if len(usable[:count]) < len(self.predictors):
             chosen = " and ".join(usable[:count])
             self.notes.append(f"Using {chosen}; to choose for yourself, give X just {count}.")
