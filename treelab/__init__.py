@@ -4,11 +4,13 @@ from importlib import import_module
 from typing import Any
 
 from treelab import datasets
+from treelab.evaluate.dependence import partial_dependence
 from treelab.evaluate.comparison import compare
 from treelab.evaluate.importance import permutation_importance
 from treelab.evaluate.linear import LinearClassifier, LinearRegressor
 from treelab.evaluate.metrics import accuracy, confusion_matrix, log_loss, rmse, roc_auc, roc_curve
 from treelab.evaluate.splits import kfold, split
+from treelab.evaluate.tuning import tune
 from treelab.exercises import check, hint, progress
 from treelab.models import (
     BaggingClassifier,

@@ -11,49 +11,43 @@ import numpy as np
 
 from treelab.engine.arrays import BATCH_CELLS, Floats, Ints
 from treelab.engine.table import Points
-from treelab.engine.trees import Trees
+from treelab.engine.trees import Term, Trees
+
+
+Axes = Sequence[tuple[int, Floats]]  # numeric columns, each with its rising grid values
 
 
 def paint(
-    trees: Trees,
-    value: Floats,
-    points: Points,
-    axes: Sequence[tuple[int, Floats]],
-    by_row: bool,
+    terms: Sequence[Term], n_outputs: int, points: Points, axes: Axes, by_row: bool
 ) -> Floats:
-    """The sum over trees of `value`, which is (nodes, outputs), on a grid.
-
-    Each axis is a numeric column and its rising grid values. The result is (outputs, n, *grid),
-    or, if not `by_row`, the average over rows as (outputs, 1, *grid).
-    """
-    box = boxes(trees, axes)
+    """The sum of the terms, as (outputs, n, *grid), or its average over rows, (outputs, 1, *grid)."""
     shape = (points.n_rows if by_row else 1, *(len(grid) + 1 for _, grid in axes))
-    canvas = np.zeros((value.shape[1], int(np.prod(shape))))
-
-    def add(row: Ints, leaf: Ints, amount: Floats) -> None:
-        for corner in product((0, 1), repeat=len(axes)):
-            cell = row
-            for axis, end in enumerate(corner):
-                cell = cell * shape[axis + 1] + box[axis, end].take(leaf)
-            for layer, amounts in zip(canvas, amount.T, strict=True):
-                np.add.at(layer, cell, amounts * (-1) ** sum(corner))
-
-    visits = np.zeros(len(value), np.int64)
-    for row, leaf in reachable_leaves(trees, points, [column for column, _ in axes], box):
-        if by_row:
-            add(row, leaf, value.take(leaf, axis=0))
-        else:
-            np.add.at(visits, leaf, 1)
-    leaf = np.flatnonzero(visits)
-    add(np.zeros_like(leaf), leaf, value[leaf] * (visits[leaf] / points.n_rows)[:, None])
-
-    painted = canvas.reshape(-1, *shape)
-    for axis in range(2, painted.ndim):
-        painted = np.delete(painted.cumsum(axis), -1, axis)
-    return painted
+    canvas = np.zeros((n_outputs, *shape))
+    for trees, value, outputs in terms:
+        box, visits = boxes(trees, axes), np.zeros(len(value), np.int64)
+        for row, leaf in reachable_leaves(trees, points, [column for column, _ in axes], box):
+            if by_row:
+                mark_corners(canvas[outputs], row, box.take(leaf, axis=2), value.take(leaf, axis=0))
+            else:
+                np.add.at(visits, leaf, 1)
+        leaf = np.flatnonzero(visits)
+        amount = value[leaf] * (visits[leaf] / points.n_rows)[:, None]
+        mark_corners(canvas[outputs], np.zeros_like(leaf), box[..., leaf], amount)
+    for axis in range(2, canvas.ndim):
+        canvas = np.delete(canvas.cumsum(axis), -1, axis)
+    return canvas
 
 
-def boxes(trees: Trees, axes: Sequence[tuple[int, Floats]]) -> Ints:
+def mark_corners(canvas: Floats, row: Ints, box: Ints, amount: Floats) -> None:
+    for corner in product((0, 1), repeat=len(box)):
+        cell = row
+        for axis, end in enumerate(corner):
+            cell = cell * canvas.shape[axis + 2] + box[axis, end]
+        for layer, amounts in zip(canvas, amount.T, strict=True):
+            np.add.at(layer.ravel(), cell, amounts * (-1) ** sum(corner))
+
+
+def boxes(trees: Trees, axes: Axes) -> Ints:
     """(axes, 2, nodes): the first grid position in each node, and the first beyond it."""
     box = np.zeros((len(axes), 2, len(trees.stop)), np.intp)
     for (start, end), (column, grid) in zip(box, axes, strict=True):

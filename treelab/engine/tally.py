@@ -9,6 +9,8 @@ import numpy as np
 from treelab.engine.arrays import Ints
 from treelab.engine.level import Level
 
+BINS_PER_ROW = 5  # with more than this, clearing and scanning empty bins costs more than a sort
+
 
 class Histogram:
     """Drop each row into a bin for its rank. Best while nodes are large and bins are few."""
@@ -70,4 +72,8 @@ class Sorted:
 def tally(ranks: Ints, level: Level, width: int) -> Histogram | Sorted:
     """`ranks` is (slots, m): a slot is one of the columns that a node is offered."""
     bins_per_row = len(level.size) * width / len(level.row)
-    return Histogram(ranks, level, width) if bins_per_row < 5 else Sorted(ranks, level, width)
+    return (
+        Histogram(ranks, level, width)
+        if bins_per_row < BINS_PER_ROW
+        else Sorted(ranks, level, width)
+    )

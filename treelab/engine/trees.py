@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -110,3 +111,11 @@ class Trees:
     def apply(self, points: Points) -> Ints:
         """(trees, n) leaves."""
         return np.hstack([leaf for _, leaf in self.leaves(points)])
+
+
+class Term(NamedTuple):
+    """Trees that add `value` (nodes, outputs) to some of a model's `outputs`."""
+
+    trees: Trees
+    value: Floats
+    outputs: slice = slice(None)

@@ -3,24 +3,16 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import fields
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from treelab.engine.arrays import Floats, Ints
 from treelab.engine.grow import StoppingRules
 from treelab.engine.table import Points
-from treelab.engine.trees import Trees
+from treelab.engine.trees import Term, Trees
 from treelab.models.estimator import LEARNED, Estimator, clone
 from treelab.models.training import Training
-
-
-class Term(NamedTuple):
-    """Trees that add `value` (nodes, outputs) to some of a model's `outputs`."""
-
-    trees: Trees
-    value: Floats
-    outputs: slice = slice(None)
 
 
 class TreeModel(Estimator):

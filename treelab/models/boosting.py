@@ -11,8 +11,7 @@ import pandas as pd
 from treelab.engine.arrays import BATCH_CELLS, Floats, Ints
 from treelab.engine.boosting import Booster, LogLoss, Run, SquaredLoss, probabilities
 from treelab.engine.table import Table
-from treelab.engine.trees import Trees
-from treelab.models.additive import Term
+from treelab.engine.trees import Term, Trees
 from treelab.models.ensemble import Ensemble, EnsembleClassifier, error_curve, without_classes
 from treelab.models.estimator import Regressor, clone
 from treelab.models.parameters import as_seed

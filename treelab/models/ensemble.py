@@ -91,6 +91,15 @@ class Ensemble(TreeModel):
             yield self._link(totals, done + 1 + np.arange(len(totals))[:, None, None])
             total, done = totals[-1], done + len(totals)
 
+    def _predict_at(self, points: Points, sizes: list[int]) -> Floats:
+        """The predictions after each of these numbers of rounds."""
+        found, done = {}, 0
+        for stages in self._staged(points):
+            here = [size for size in sizes if done < size <= done + len(stages)]
+            found |= {size: stages[size - done - 1].copy() for size in here}
+            done += len(stages)
+        return np.array([found[size] for size in sizes])
+
     def _joined(self, chunks: Iterator[Floats], points: Points) -> Floats:
         cells = self._n_rounds * points.n_rows * len(self._start())
         remedy = "Use fewer rows, or loop over staged_predict."

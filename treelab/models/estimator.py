@@ -165,4 +165,7 @@ def clone(model: Any, **changes: Any) -> Any:
 
 
 def is_classifier(model: Any) -> bool:
+    """Works for other libraries' models too, fitted or not."""
+    if not isinstance(model, Estimator) and hasattr(model, "__sklearn_tags__"):
+        return model.__sklearn_tags__().estimator_type == "classifier"
     return hasattr(model, "predict_proba") or hasattr(model, "classes_")

@@ -1,0 +1,125 @@
+"""The slow, obvious way to grow and prune a tree: one node at a time, one candidate at a time."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass
+class Plain:
+    rows: np.ndarray
+    impurity: float
+    depth: int
+    column: str | None = None
+    gain: float = 0.0
+    threshold: float | None = None
+    goes_left: np.ndarray | None = None
+    children: tuple = ()
+
+
+def impurity(y, criterion):
+    if criterion == "rss":
+        return 0.0 if y.min() == y.max() else float(((y - y.mean()) ** 2).sum())
+    p = np.unique(y, return_counts=True)[1] / len(y)
+    return len(y) * (1 - p @ p) if criterion == "gini" else -2 * len(y) * (p @ np.log(p))
+
+
+def numeric_candidates(x):
+    missing = np.isnan(x)
+    for lower, upper in pairwise(np.unique(x[~missing])):
+        yield (lower + upper) / 2, x < upper
+        if missing.any():
+            yield (lower + upper) / 2, (x < upper) | missing
+    if missing.any():
+        yield np.inf, ~missing
+
+
+def category_candidates(x, y, criterion):
+    x = np.array(["~missing" if pd.isna(level) else level for level in x])
+    levels = sorted(set(x))
+    classes, counts = np.unique(y, return_counts=True)
+    if criterion != "rss" and len(classes) > 2 and len(levels) <= 12:
+        for bits in range(1, 2 ** len(levels) - 1, 2):
+            yield None, np.isin(x, [level for j, level in enumerate(levels) if bits >> j & 1])
+        return
+    if criterion != "rss":
+        y = y == (classes[-1] if len(classes) == 2 else classes[counts.argmax()])
+    if len(levels) > 2:
+        levels.sort(key=lambda level: round(y[x == level].mean(), 9))
+    for cut in range(1, len(levels)):
+        yield None, np.isin(x, levels[:cut])
+
+
+def grow(
+    X,
+    y,
+    criterion="rss",
+    max_depth=None,
+    max_leaf_nodes=None,
+    min_samples_split=2,
+    min_samples_leaf=1,
+    mindev=None,
+):
+    y = np.asarray(y)
+    columns = {name: values.to_numpy() for name, values in X.items()}
+    root_impurity = impurity(y, criterion)
+
+    def make(rows, depth):
+        node = Plain(rows, impurity(y[rows], criterion), depth)
+        if len(set(y[rows])) == 1 or depth == max_depth or len(rows) < min_samples_split:
+            return node
+        options = []
+        for name, values in columns.items():
+            x, here = values[rows], y[rows]
+            is_number = x.dtype.kind == "f"
+            cuts = numeric_candidates(x) if is_number else category_candidates(x, here, criterion)
+            for threshold, left in cuts:
+                if min(left.sum(), (~left).sum()) >= min_samples_leaf:
+                    after = impurity(here[left], criterion) + impurity(here[~left], criterion)
+                    options.append((node.impurity - after, name, threshold, left))
+        if options:
+            tie = 1e-9 * node.impurity
+            most = max(option[0] for option in options)
+            if mindev is None or most - tie > mindev * root_impurity:
+                best = next(option for option in options if option[0] >= most - tie)
+                node.gain, node.column, node.threshold, node.goes_left = best
+        return node
+
+    root = make(np.arange(len(y)), 0)
+    leaves = [root]
+    while len(leaves) != max_leaf_nodes and (ready := [n for n in leaves if n.column]):
+        node = max(ready, key=lambda n: round(n.gain / root_impurity, 12))
+        sides = node.goes_left, ~node.goes_left
+        node.children = tuple(make(node.rows[side], node.depth + 1) for side in sides)
+        leaves = [n for n in leaves if n is not node] + list(node.children)
+    return root
+
+
+def breadth_first(root):
+    nodes = [root]
+    for node in nodes:
+        nodes.extend(node.children)
+    return nodes
+
+
+def weakest_link_path(root):
+    """(alpha, leaves, cost) after each step. This takes the tree apart."""
+
+    def leaves(node):
+        return [n for n in breadth_first(node) if not n.children]
+
+    def cost(node):
+        return sum(leaf.impurity for leaf in leaves(node))
+
+    path = [(0.0, len(leaves(root)), cost(root))]
+    while root.children:
+        inner = [node for node in breadth_first(root) if node.children]
+        strength = [(n.impurity - cost(n)) / (len(leaves(n)) - 1) for n in inner]
+        weakest = min(strength)
+        for node, link in zip(inner, strength, strict=True):
+            if link <= weakest + 1e-9 * abs(weakest) + 1e-12:
+                node.children = ()
+        path.append((weakest, len(leaves(root)), cost(root)))
+    return path

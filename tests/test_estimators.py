@@ -1,0 +1,199 @@
+"""What every estimator promises, and its place in scikit-learn."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from sklearn import ensemble
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import treelab as tl
+from tests.examples import CLASSIFIERS, PENGUINS, REGRESSORS, mixed_table, small
+from treelab import waiting
+from treelab.engine.level import Level
+
+every_kind = pytest.mark.parametrize("kind", REGRESSORS + CLASSIFIERS)
+every_ensemble = pytest.mark.parametrize("kind", REGRESSORS[1:] + CLASSIFIERS[1:])
+EXPECTED_FAILURES = {
+    "check_estimators_unfitted": "wants scikit-learn's own NotFittedError class",
+    "check_supervised_y_2d": "wants scikit-learn's own warning for a column-vector y",
+}
+
+
+def example(kind, seed=1, n=80):
+    return mixed_table(seed, n, classes=3 if kind.predicts_classes else 0)
+
+
+def numbers(model, X):
+    return model.predict_proba(X) if model.predicts_classes else model.predict(X)
+
+
+@parametrize_with_checks(
+    [small(kind) for kind in REGRESSORS + CLASSIFIERS],
+    expected_failed_checks=lambda _: EXPECTED_FAILURES,
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@every_kind
+def test_pipeline_grid_search_and_cross_validation(kind):
+    table = PENGUINS["measurements_342"].sample(frac=1, random_state=0)
+    X, y = table.iloc[:, 1:4], table.species if kind.predicts_classes else table.body_mass_g
+    depth = f"{kind.__name__.lower()}__max_depth"
+    search = GridSearchCV(make_pipeline(StandardScaler(), small(kind)), {depth: [0, 3]}, cv=3)
+    assert search.fit(X, y).best_params_ == {depth: 3}
+    assert cross_val_score(small(kind), X, y, cv=3).mean() > 0.5
+
+
+@every_kind
+def test_pickles(kind):
+    X, y = example(kind)
+    model = small(kind).fit(X, y)
+    assert (numbers(pickle.loads(pickle.dumps(model)), X) == numbers(model, X)).all()
+
+
+@every_kind
+def test_says_when_it_is_not_fitted(kind):
+    for use in (lambda m: m.predict([[1]]), lambda m: m.feature_importances_, lambda m: m.plot()):
+        with pytest.raises((ValueError, AttributeError), match="not fitted yet"):
+            use(kind())
+
+
+@every_kind
+def test_an_interrupted_fit_leaves_the_model_as_it_was(kind, monkeypatch):
+    X, y = example(kind)
+    model = small(kind).fit(X, y)
+    before = numbers(model, X)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Level, "children", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X.iloc[:40, :2], y[:40])
+    assert (numbers(model, X) == before).all()
+
+
+@every_ensemble
+def test_refitting_forgets_what_was_cached(kind):
+    model = small(kind).fit(*example(kind))
+    assert len(model.trees_) == len(model.error_curve_) == 7
+    model.set_params(n_estimators=3).fit(*example(kind))
+    assert len(model.trees_) == len(model.error_curve_) == 3
+
+
+def test_changing_a_parameter_or_the_data_after_fit_changes_no_result():
+    X, y = np.random.default_rng(0).normal(size=(2, 30, 1))
+    model = tl.BoostingRegressor().fit(X, y)
+    rows, predicted = X.copy(), model.predict(X)
+    error = np.mean((predicted - y[:, 0]) ** 2)
+    X[:], y[:] = 0, 0
+    assert (model.set_params(learning_rate=1).predict(rows) == predicted).all()
+    assert model.error_curve_.iloc[-1] == pytest.approx(error)
+
+
+@every_ensemble
+def test_stages_are_the_smaller_models(kind):
+    X, y = example(kind)
+    model = small(kind).fit(X, y)
+    for b, (stage, predicted) in enumerate(
+        zip(model.stages(X), model.staged_predict(X), strict=True)
+    ):
+        smaller = small(kind, n_estimators=b + 1).fit(X, y)
+        assert (stage == numbers(smaller, X)).all()
+        assert (predicted == smaller.predict(X)).all()
+        np.testing.assert_allclose(
+            model.first(b + 1).feature_importances_, smaller.feature_importances_
+        )
+
+
+@pytest.mark.parametrize("voting", ["soft", "hard"])
+def test_votes_and_out_of_bag_by_hand(voting):
+    X, y = example(tl.ForestClassifier)
+    model = small(tl.ForestClassifier, voting=voting, min_samples_leaf=4).fit(X, y)
+    votes = np.array([tree.predict_proba(X) for tree in model.trees_])
+    votes = votes if voting == "soft" else np.eye(3)[votes.argmax(axis=2)]
+    np.testing.assert_allclose(model.member_predictions(X), votes)
+    np.testing.assert_allclose(model.predict_proba(X), votes.mean(axis=0))
+    assert (model.in_bag_.sum(axis=1) == len(y)).all()
+    out = model.in_bag_ == 0
+    seen = np.flatnonzero(out.any(axis=0))
+    expected = np.array([votes[out[:, i], i].mean(axis=0) for i in seen])
+    np.testing.assert_allclose(model.oob_prediction_[seen], expected)
+    assert model.oob_error_ == np.mean(model.classes_[expected.argmax(axis=1)] != y[seen])
+
+
+def test_a_resample_leaves_out_one_row_in_e():
+    X, y = example(tl.BaggingRegressor, n=500)
+    counts = tl.BaggingRegressor(n_estimators=200, max_depth=0, random_state=0).fit(X, y).in_bag_
+    assert (counts == 0).mean() == pytest.approx(np.exp(-1), abs=0.005)
+    assert counts.mean(axis=0).std() == pytest.approx(200**-0.5, rel=0.1)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_boosted_classes_equal_scikit_learns(classes):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 3)).round(2)
+    y = (X[:, :classes] + rng.normal(size=(200, classes))).argmax(axis=1)
+    settings = {"n_estimators": 25, "max_depth": 2, "min_samples_leaf": 15}
+    ours = tl.BoostingClassifier(**settings).fit(X, y)
+    theirs = ensemble.GradientBoostingClassifier(**settings, random_state=0).fit(X, y)
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-9)
+    assert np.shape(ours.trees_) == ((25,) if classes == 2 else (25, 3))
+    assert ours.error_curve_.iloc[-1] == pytest.approx(tl.log_loss(y, ours.predict_proba(X)))
+
+
+def test_subsampling_grows_each_tree_on_its_share_and_updates_every_row():
+    X, y = example(tl.BoostingRegressor)
+    model = small(tl.BoostingRegressor, subsample=0.5, max_depth=None, learning_rate=1).fit(X, y)
+    for tree, stage in zip(model.trees_, model.stages(X), strict=True):
+        assert tree.node_list_[0].rows == 40
+        assert np.isclose(stage, y).sum() >= 40  # a full tree at rate 1 fits its own rows exactly
+
+
+def test_importance_by_hand():
+    X = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    tree = tl.TreeRegressor().fit(X, [0, 1, 10, 11])
+    assert tree.feature_importances_ == pytest.approx([100 / 101, 1 / 101])
+
+
+def test_rules_merge_the_conditions_on_one_column():
+    tree = tl.TreeRegressor().fit(np.array([[1], [2], [3]]), [0, 10, 11])
+    assert tree.rules() == [
+        "if x0 < 1.5 then y = 0 (1 row)",
+        "if 1.5 <= x0 < 2.5 then y = 10 (1 row)",
+        "if x0 >= 2.5 then y = 11 (1 row)",
+    ]
+
+
+def test_repr_names_only_what_was_changed():
+    assert repr(tl.ForestClassifier(max_features=np.int64(2))) == "ForestClassifier(max_features=2)"
+
+
+@pytest.mark.parametrize("kind", REGRESSORS)
+def test_fitting_reports_its_progress_to_the_end(kind, monkeypatch):
+    bars = []
+
+    class Bar(waiting.tqdm):
+        def __init__(self, total, **_):
+            super().__init__(disable=True)
+            bars.append({"total": total, "done": 0})
+
+        def update(self, amount):
+            bars[-1]["done"] += amount
+
+    monkeypatch.setattr(waiting, "tqdm", Bar)
+    small(kind).fit(*example(kind))
+    assert len(bars) == 1 and bars[0]["done"] == bars[0]["total"] > 0
+
+
+def test_importing_treelab_loads_no_heavy_library():
+    heavy = "{'plotly', 'ipywidgets', 'sklearn'}"
+    code = f"import sys, treelab; sys.exit(bool({heavy} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

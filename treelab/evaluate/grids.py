@@ -1,0 +1,115 @@
+"""A tuning grid: checking it, ranking its candidates by simplicity, and making it finer."""
+
+from collections.abc import Iterable, Mapping
+from itertools import product
+from math import inf, prod
+from typing import Any
+
+import numpy as np
+
+from treelab import limits
+from treelab.models.parameters import is_real, is_whole
+
+Grid = dict[str, list[Any]]
+
+# In order of precedence: -1 where a larger value makes a simpler model, 1 where a smaller one does.
+SIMPLER = {
+    "cp": -1,
+    "alpha": -1,
+    "max_depth": 1,
+    "n_estimators": 1,
+    "max_leaf_nodes": 1,
+    "mindev": -1,
+    "min_samples_leaf": -1,
+    "min_samples_split": -1,
+}
+LEAST = {"cp": 0, "alpha": 0, "mindev": 0, "min_samples_split": 2, "max_bins": 2}
+GREATEST = {"cp": 1, "mindev": 1, "subsample": 1, "learning_rate": 1}
+FINER_POINTS = 5
+
+
+def checked(grid: Any) -> Grid:
+    if not isinstance(grid, Mapping) or not grid:
+        raise ValueError('grid must map parameters to values, as in {"max_depth": [1, 2, 4]}.')
+    for name, values in grid.items():
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise ValueError(f"grid needs a list of values for {name!r}, as in [{values!r}].")
+    sized = {name: v if hasattr(v, "__len__") else list(v) for name, v in grid.items()}
+    size, remedy = prod(map(len, sized.values())), "Try a rough grid first, then refine()."
+    if not size:
+        empty = next(name for name, values in sized.items() if not len(values))
+        raise ValueError(f"grid has no values for {empty!r}. Give at least one.")
+    limits.check_limit(size, limits.MAX_CANDIDATES, "candidates in the grid", remedy)
+    return {
+        name: [v.item() if isinstance(v, np.generic) else v for v in values]
+        for name, values in sized.items()
+    }
+
+
+def candidates(grid: Grid) -> list[dict[str, Any]]:
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+
+def complexity(candidate: dict[str, Any]) -> list[float]:
+    """Sorts simpler models first. None switches a limit off, so it is the least simple."""
+    return [
+        inf if candidate[name] is None else sign * candidate[name]
+        for name, sign in SIMPLER.items()
+        if name in candidate
+    ]
+
+
+def finer(grid: Grid, best: dict[str, Any], n_columns: int) -> Grid:
+    """Values between the best one's neighbours. Where it has none, the grid reaches further."""
+    result = {}
+    for name, values in grid.items():
+        result[name] = [best[name]]
+        if span := _span(name, values, best[name], n_columns):
+            halves = [_between(end, best[name]) for end in span]
+            whole = all(map(is_whole, values))
+            points = {round(v) if whole else float(f"{v:.3g}") for half in halves for v in half}
+            result[name] = sorted(points | {best[name]})
+    return result
+
+
+def edge_note(grid: Grid, best: dict[str, Any], n_columns: int) -> str | None:
+    edges = []
+    for name, values in grid.items():
+        if span := _span(name, values, best[name], n_columns):
+            tried = list(filter(is_real, values))
+            if span[0] < min(tried) or (span[1] > max(tried) and None not in values):
+                end = "smallest" if best[name] == min(tried) else "largest"
+                edges.append(f"{name} = {best[name]:g} is the {end} value tried")
+    if not edges:
+        return None
+    return (
+        f"The best lies on the edge of the grid: {', and '.join(edges)}. "
+        "A better one may lie beyond it. Widen the grid, or call refine()."
+    )
+
+
+def _span(name: str, values: list[Any], best: Any, n_columns: int) -> tuple[float, float] | None:
+    """The best value's neighbours, or one more step past an edge, as far as the name allows."""
+    numbers = sorted(set(filter(is_real, values)))
+    if len(numbers) < 2 or not is_real(best) or name == "random_state":
+        return None
+    whole, place = all(map(is_whole, numbers)), numbers.index(best)
+    below = numbers[place - 1] if place else _beyond(best, numbers[1], whole)
+    above = numbers[place + 1] if best < numbers[-1] else _beyond(best, numbers[-2], whole)
+    least = LEAST.get(name, 1 if whole else 0)
+    greatest = (n_columns if whole else 1) if name == "max_features" else GREATEST.get(name, inf)
+    greatest = limits.MAX_TREES if name == "n_estimators" else greatest
+    return max(below, min(least, numbers[0])), min(above, max(greatest, numbers[-1]))
+
+
+def _beyond(edge: float, inside: float, whole: bool) -> float:
+    further = edge * edge / inside if min(edge, inside) > 0 else 2 * edge - inside
+    if whole:
+        return max(round(further), edge + 1) if edge > inside else min(round(further), edge - 1)
+    return further
+
+
+def _between(end: float, best: float) -> np.ndarray:
+    """From `end` towards `best`, in equal ratios where both are positive."""
+    space = np.geomspace if min(end, best) > 0 else np.linspace
+    return space(end, best, FINER_POINTS // 2, endpoint=False) if end != best else np.empty(0)

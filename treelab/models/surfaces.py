@@ -1,0 +1,67 @@
+"""A tree model's exact predictions over a grid, painted from its leaves."""
+
+from itertools import product
+from math import prod
+
+import numpy as np
+import pandas as pd
+
+from treelab.engine.arrays import Floats
+from treelab.engine.painting import paint
+from treelab.engine.table import Points
+from treelab.models.additive import TreeModel
+from treelab.models.boosting import BoostingClassifier
+from treelab.models.columns import encode
+from treelab.waiting import progress_bar
+
+CANVAS_CELLS = 1_000_000
+
+
+def surfaces(
+    model: TreeModel, frame: pd.DataFrame, grids: dict[str, pd.Index], by_row: bool
+) -> Floats:
+    """(rows, *grid) or (rows, *grid, K). Unless `by_row`, the one row is the average."""
+    points, coded = encode(frame, model.columns_), {}
+    for name, grid in grids.items():
+        column = frame.columns.tolist().index(name)
+        coded[column] = model.columns_[column].encode(pd.Series(grid))
+    if len(coded) == points.n_columns and not by_row:
+        points = points.take(slice(1))  # with every column set, all rows are the same
+
+    # Only numbers have an order to paint along. Levels and missing values are set one by one.
+    set_in_turn = [c for c, grid in coded.items() if points.is_category[c] or np.isnan(grid).any()]
+    axes = [(column, np.sort(grid)) for column, grid in coded.items() if column not in set_in_turn]
+    settings = list(product(*(coded[column] for column in set_in_turn)))
+    # A softmax of an average is not the average of the softmax, so that needs each row's own.
+    each_row = by_row or isinstance(model, BoostingClassifier)
+    row_cells = len(model._start()) * prod(len(grid) + 1 for _, grid in axes)
+    step = max(1, CANVAS_CELLS // row_cells) if each_row else points.n_rows
+
+    painted = []
+    with progress_bar(len(settings) * points.n_rows, "Walking the trees") as tick:
+        for setting in settings:
+            points.values[set_in_turn] = np.reshape(setting, (-1, 1))
+            parts = []
+            for first in range(0, points.n_rows, step):
+                some = points.take(slice(first, first + step))
+                part = _predictions(model, some, axes, each_row)
+                parts.append(part if by_row else part.mean(0, keepdims=True) * some.n_rows)
+                tick(some.n_rows)
+            painted.append(np.concatenate(parts) if by_row else sum(parts) / points.n_rows)
+
+    result = np.stack(painted, axis=1)
+    result = result.reshape(len(result), *(len(coded[c]) for c in set_in_turn), *result.shape[2:])
+    for axis, (column, grid) in enumerate(axes, start=1 + len(set_in_turn)):
+        result = result.take(grid.searchsorted(coded[column]), axis)  # back to the given order
+    order = set_in_turn + [column for column, _ in axes]
+    return result if order == list(coded) else result.swapaxes(1, 2)
+
+
+def _predictions(
+    model: TreeModel, points: Points, axes: list[tuple[int, Floats]], by_row: bool
+) -> Floats:
+    terms = [term for batch in model._batches for term in model._terms(batch)]
+    total = np.moveaxis(paint(terms, len(model._start()), points, axes, by_row), 0, -1)
+    predictions = model._link(total + model._start(), model._n_rounds)
+    # Running sums leave dust, and a probability of -1e-17 would be no probability.
+    return predictions.clip(0, 1) if model.predicts_classes else predictions
