@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 import treelab as tl
-from treelab.tables import TableError, read_table, sources
+from treelab import read_table
+from treelab.tables import TableError, sources
 
 PENGUINS = tl.datasets.penguins().iloc[::9].reset_index(drop=True)
 CLEAN = PENGUINS.to_csv(index=False, lineterminator="\n")
@@ -168,6 +169,30 @@ def test_a_header_is_not_lost_to_a_table_of_text(read):
     table = read(",colour,size\na,red,big\nb,blue,small\nc,red,big\n")
     assert table.columns.tolist() == ["column_1", "colour", "size"]
     assert len(table) == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Exported,today\n\nx,y\n1,2\n3,4\n", {"x": [1, 3], "y": [2, 4]}),
+        ("x,tags\n1,a;b;c\n2,a;c;d\n", {"x": [1, 2], "tags": ["a;b;c", "a;c;d"]}),
+        ("Mass, g;Bill, mm\n1,5;2,5\n", {"Mass, g": [1.5], "Bill, mm": [2.5]}),
+        ("a,,c\nx,y,z\nu,v,w\n", {"a": ["x", "u"], "column_2": ["y", "v"], "c": ["z", "w"]}),
+    ],
+)
+def test_narrow_tables_keep_their_header(read, content, expected):
+    assert read(content).to_dict("list") == expected
+
+
+def test_sparse_rows_are_not_taken_for_notes_or_units(read):
+    assert read("id,x\n#1,2\n#2,3\n#3,\n")["id"].tolist() == ["#1", "#2", "#3"]
+    with pytest.raises(TableError, match="Row 2, column 'x': 'refused'"):
+        read("x,y\nrefused,\n2,2\n3,3\n")
+
+
+def test_a_row_that_has_slipped_is_not_taken_for_the_header(read):
+    with pytest.raises(TableError, match="Row 4 has a value, 'w'"):
+        read("a,b\nx,y\nx,z\nu,v,w,q\ny,y\nz,z\n", sep=",")
 
 
 def test_commas_and_line_breaks_in_quotes_stay_in_their_cell(read):

@@ -10,7 +10,7 @@ from treelab.tables.options import Options, TableError, note
 from treelab.tables.sources import SPARE_ROWS, Row, check_size
 from treelab.tables.spellings import is_figure, is_missing, tidy
 
-FOOTNOTE = re.compile(r"[#*]|```|(sources?|notes?)\s*:", re.IGNORECASE)
+FOOTNOTE = re.compile(r"[#*].* |```|(sources?|notes?)\s*:", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -64,30 +64,31 @@ def filled(cells: Sequence[str]) -> list[str]:
 def header_row(rows: dict[int, Row]) -> int:
     """The first row that spans the table. Titles and export details fill only a cell or two."""
     top = {number: tidied(rows[number]) for number in islice(rows, SPARE_ROWS)}
-    widest = max(top.values(), key=lambda cells: len(filled(cells)))
-    width = len(filled(widest))
-    start = widest.index(filled(widest)[0])  # a table need not start in column A
+    # A well-filled row shows the table's extent. The very fullest may be one that has slipped.
+    typical = sorted(top.values(), key=lambda cells: len(filled(cells)))[3 * len(top) // 4]
+    width = len(filled(typical))
+    start = typical.index(filled(typical)[0])  # a table need not start in column A
 
     def spans_table(cells: list[str]) -> bool:
+        count = len(filled(cells))
+        is_wide = 2 * count > width and (count > 2 or len(cells) >= len(typical))
         # The name of the first column may be blank: pandas and R leave it so above row labels.
-        return 1 + len(filled(cells[start + 1 :])) >= width or len(filled(cells)) > max(
-            2, width / 2
-        )
+        return is_wide or 1 + len(filled(cells[start + 1 :])) >= width
 
     def is_full_of_names(cells: list[str]) -> bool:
-        names = {cell for cell in cells if not (is_missing(cell) or is_figure(cell))}
-        return len(names) >= width
+        return len({cell for cell in cells if not (is_missing(cell) or is_figure(cell))}) >= width
 
     first, *below = [number for number, cells in top.items() if spans_table(cells)]
+    # A wide title stands apart from the real names. Names of groups of columns have gaps or repeat.
+    is_heading = first + 1 not in rows or len({"", *top[first][start + 1 :]}) < width
+    has_names_below = len(below) > 1 and is_full_of_names(top[below[0]])
+    if is_heading and has_names_below and any(map(is_figure, top[below[1]])):
+        return below[0]
     if figures := [cell for cell in top[first] if is_figure(cell)]:
         raise TableError(
-            f"Row {first} should hold the column names, but {figures[0]!r} looks like data. Add a "
-            f"row of names above it, or give the row that has them, as in header={first}."
+            f"Row {first} should hold the column names, but {figures[0]!r} looks like data. Give "
+            f"every column a name above it, or point to the row of names, as in header={first}."
         )
-    # Names of groups of columns leave gaps or repeat, and have the real names under them.
-    has_groups = len({"", *top[first][start + 1 :]}) < width
-    if has_groups and below[1:] and is_full_of_names(top[below[0]]):
-        return below[0] if any(map(is_figure, top[below[1]])) else first
     return first
 
 
@@ -96,7 +97,7 @@ def drop_footnotes(body: dict[int, Row], width: int) -> None:
     lone = list(takewhile(lambda number: len(filled(body[number])) == 1, reversed(body)))[::-1]
     for at, number in enumerate(lone if width > 1 else []):
         cell = filled(body[number])[0].strip()
-        is_sentence = " " in cell and not is_figure(cell)
+        is_sentence = len(cell.split()) > 2 and not is_figure(cell)
         if FOOTNOTE.match(cell) or (is_sentence and number - 1 not in body):
             note(f"Left out the notes below the table, from row {number} ({cell[:40]!r}).")
             for footnote in lone[at:]:
@@ -124,15 +125,14 @@ def even_out(body: dict[int, Row], width: int, *, may_be_short: bool) -> None:
 
 
 def drop_units(body: dict[int, Row], options: Options) -> None:
-    """A first row is units if it has words only where the rows below it have numbers or dates."""
+    """A first row is units if it has symbols only where the rows below it have numbers or dates."""
     first, *below = islice(body, 20)
 
     def is_unit(at: int, cell: str) -> bool:
         values = [value for number in below if not is_missing(value := tidy(body[number][at]))]
         is_bracketed = cell[0] + cell[-1] in ("()", "[]")
-        return (
-            bool(values) and not is_figure(cell) and (is_bracketed or all(map(is_figure, values)))
-        )
+        is_symbol = len(cell) <= 5 and all(map(is_figure, values))
+        return bool(values) and not is_figure(cell) and (is_bracketed or is_symbol)
 
     words = {
         at: cell

@@ -17,7 +17,7 @@ DIGITS = {
     decimal: re.compile(
         rf"(?:\d*|[1-9]\d{{0,2}}(?:([{thousands} '’])\d{{3}})(?:\1\d{{3}})*"
         rf"|[1-9]\d?(?:{re.escape(thousands)}\d\d)+[{thousands}]\d{{3}})"
-        rf"(?:[{decimal}]\d*)?(?:e[-+]?\d+)?|inf(?:inity)?",
+        rf"(?:[{decimal}]\d*)?(?:e[-+]?\d{{1,3}})?|inf(?:inity)?",
         re.IGNORECASE,
     )
     for decimal, thousands in OTHER_MARK.items()

@@ -12,6 +12,7 @@ from treelab.tables.numbers import usual_decimal
 from treelab.tables.options import Options, TableError, as_set
 from treelab.tables.sources import local_file, read_rows
 from treelab.tables.totals import without_totals
+from treelab.waiting import progress_bar
 
 
 def read_table(
@@ -63,4 +64,9 @@ def read_table(
     if not keep_totals:
         columns = without_totals(columns, options)
     usual = usual_decimal([cells for cells in columns if cells.name not in options.text], separator)
-    return pd.DataFrame({cells.name: typed(cells, usual, options) for cells in columns})
+    read = {}
+    with progress_bar(len(columns), "Reading columns") as advance:
+        for cells in columns:
+            read[cells.name] = typed(cells, usual, options)
+            advance(1)
+    return pd.DataFrame(read)

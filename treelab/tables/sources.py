@@ -109,11 +109,11 @@ def decoded(file: Path, encoding: str | None) -> str:
 def sniffed_separator(text: str) -> str:
     if not text.strip():
         raise TableError("The file is empty. Save or download it again.")
-    # Quoted text and title lines say nothing about the separator, so the sniffer is spared them.
-    lines = re.sub(r'"[^"]*"', "x", text[:200_000]).splitlines()[:SPARE_ROWS]
-    marks = [sum(map(line.count, SEPARATORS)) for line in lines]
-    usual = median_high([count for count in marks if count] or [0])
-    sample = [line for line, count in zip(lines, marks, strict=True) if 2 * count > usual]
+    # Quotations and title lines say nothing about the separator, so the sniffer is spared them.
+    lines = re.sub(r"\"[^\"]*\"|[\"']", "x", text[:200_000]).splitlines()[:SPARE_ROWS]
+    lines = [line for line in lines if set(line) & set(SEPARATORS)] or [""]
+    usual = {mark: median_high(line.count(mark) for line in lines) for mark in SEPARATORS}
+    sample = [line for line in lines if any(line.count(mark) >= usual[mark] > 0 for mark in usual)]
     sniffer = csv.Sniffer()
     sniffer.preferred = list(SEPARATORS)
     try:

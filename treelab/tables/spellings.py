@@ -16,7 +16,7 @@ ORDINARY = re.compile(r"[-+]?[0-9]++(?:[.,][0-9]*+)?+(?:[eE][-+]?[0-9]+)?")
 # Wider than any one country's rules: `numbers` decides which of those a column follows.
 NUMBER = re.compile(
     r"""(?P<before>[-+(]?)(?P<currency>[$€£¥₹]?)\ ?(?P<sign>[-+(]?)
-    (?P<digits>(?:\d+(?:[.,]\d+|[\ '’]\d{3})*[.,]?|[.,]\d+)(?:e[-+]?\d+)?|inf(?:inity)?)
+    (?P<digits>(?:\d+(?:[.,]\d+|[\ '’]\d{3})*[.,]?|[.,]\d+)(?:e[-+]?\d+)?|(?a:inf(?:inity)?))
     (?P<after>[-)]?)
     (?P<unit>\ ?[%$€£¥₹]|\ ?°[CF]?|(?-i:[kcmμ]?[gm]|ml)|\ [^\W\d][\w/.]{0,9})?
     (?P<last>\)?)""",

@@ -66,7 +66,8 @@ def read_both(cell: str, above: Cells) -> tuple[float | None, np.ndarray]:
     """A cell's number, and those of the rows above it."""
     decimal = own_decimal([cell, *above.values]) or "."
     meanings = [to_number(value, decimal) for value in above.values]
-    return to_number(cell, decimal), above.spread(meanings, float).dropna().to_numpy()
+    values = above.spread(meanings, float).to_numpy()
+    return to_number(cell, decimal), values[np.isfinite(values)]
 
 
 def summarises(cell: str, above: Cells) -> bool:
