@@ -61,7 +61,7 @@ def test_pickles(kind):
 @every_kind
 def test_says_when_it_is_not_fitted(kind):
     for use in (lambda m: m.predict([[1]]), lambda m: m.feature_importances_, lambda m: m.plot()):
-        with pytest.raises((ValueError, AttributeError), match="not fitted yet"):
+        with pytest.raises((ValueError, AttributeError), match=r"Call \.?fit\(X, y\)"):
             use(kind())
 
 

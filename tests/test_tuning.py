@@ -65,7 +65,7 @@ def test_ties_go_to_the_simpler_model():
 
 
 def test_the_one_standard_error_choice_and_the_refitted_model():
-    X, y = mixed_table(1, n=200)
+    X, y = mixed_table(2, n=200)
     result = tl.tune(tl.TreeRegressor(), {"max_leaf_nodes": range(1, 30)}, X, y)
     table = result.results
     best = table.loc[table["mean"].idxmin()]

@@ -65,7 +65,7 @@ class Tuning:
         scores = pd.DataFrame(self.fold_scores)  # a fold with one class has no AUC, and is skipped
         mean, std_error = scores.mean(axis=1).to_numpy(), scores.sem(axis=1).to_numpy()
         self.results = pd.DataFrame({name: _column(candidates, name) for name in self.grid})
-        if self.parameters == ["alpha"]:
+        if self.parameters == ["alpha"] and isinstance(model, Tree):
             path = self._fit({}).pruning_path()
             step = path.alpha.searchsorted(np.multiply(self.grid["alpha"], 1 + 1e-9), "right") - 1
             self.results["n_leaves"] = path.n_leaves.to_numpy()[step]
