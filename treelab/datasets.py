@@ -1,5 +1,6 @@
 """The workbook's tables. Each call returns a fresh copy; `data/README.md` has the full credit."""
 
+import numpy as np
 import pandas as pd
 
 from treelab.bundled import bundled
@@ -45,3 +46,15 @@ def gapminder() -> pd.DataFrame:
     from plotly.data import gapminder as load_gapminder
 
     return load_gapminder()
+
+
+def friedman(n_rows: int = 200, random_state: int | None = 0) -> pd.DataFrame:
+    """Simulated rows, from a formula in Jerome Friedman's 1991 paper on regression splines.
+
+    `x1` to `x10` are independent and uniform on 0 to 1, and only the first five matter:
+    `y` = 10 sin(π x1 x2) + 20 (x3 − ½)² + 10 x4 + 5 x5, plus standard normal noise.
+    """
+    rng = np.random.default_rng(random_state)
+    X = pd.DataFrame(rng.random((n_rows, 10)), columns=[f"x{j}" for j in range(1, 11)])
+    truth = 10 * np.sin(np.pi * X.x1 * X.x2) + 20 * (X.x3 - 0.5) ** 2 + 10 * X.x4 + 5 * X.x5
+    return X.assign(y=truth + rng.normal(size=n_rows))
