@@ -142,7 +142,8 @@ def test_the_test_curve_is_the_error_of_the_first_trees(kind, y, error):
     own, test, *_ = tl.plot_error_curve(model, TWO[1::2], y[1::2]).data
     np.testing.assert_allclose(own.y, model.error_curve_)
     assert test.y[2] == pytest.approx(error(model.first(3), TWO[1::2], y[1::2]))
-    assert len(model.plot().data) == 1
+    (alone,) = model.plot(rmse=True).data
+    np.testing.assert_allclose(alone.y, np.sqrt(own.y) if y is MASS else own.y)
 
 
 @pytest.mark.parametrize(
@@ -219,3 +220,11 @@ def test_mistakes_name_their_remedy():
     }.items():
         with pytest.raises(ValueError, match=message):
             call()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["ice", "median"])
+def test_a_foreign_model_of_an_array_is_given_arrays(kind):
+    model = LinearRegression().fit(TWO.to_numpy(), MASS)
+    for curve in tl.plot_partial_dependence(model, TWO.to_numpy(), 1, kind).data:
+        assert np.diff(curve.y[:2]) / np.diff(curve.x[:2]) == pytest.approx(model.coef_[1])

@@ -198,3 +198,20 @@ def test_mistakes_name_their_remedy():
     }.items():
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_a_trees_text_form_ignores_noise_but_not_one_per_cent():
+    def text(x_factor, y_factor):
+        X, y = TWO * x_factor, MASS * y_factor
+        tree = tl.TreeRegressor(max_leaf_nodes=6).fit(X, y)
+        return repr(tl.plot_partition(tree, X, y, diagram=True))
+
+    assert text(1, 1) == text(1 + 1e-10, 1 - 1e-10) == text(1 - 1e-10, 1 + 1e-10)
+    assert text(1.01, 1) != text(1, 1) != text(1, 1.01)
+
+
+def test_a_long_threshold_is_visibly_cut_and_whole_in_the_hover():
+    tree = tl.TreeRegressor().fit([[0.001234567], [0.001234569]], [0, 1])
+    made = arrange(tree_panel(tree), binary=False)
+    assert "x0 < 0.001234… mean 0.5" in [text for text, _ in words(made)]
+    assert "0.001234568?" in named(made, "nodes")[0]["hovertext"][0]

@@ -41,11 +41,15 @@ def plot_error_curve(
     X: Any = None,
     y: Any = None,
     *,
+    rmse: bool = False,
     log_x: bool | None = None,
     title: str = "",
     height: float = 420,
 ) -> Figure:
-    """An ensemble's error against its number of trees. Given `X` and `y`, test error too."""
+    """An ensemble's error against its number of trees. Given `X` and `y`, test error too.
+
+    With `rmse`, a regressor's MSE is drawn as its root, in the units of y.
+    """
     if not hasattr(model, "trees_"):
         raise ValueError(
             f"Expected a fitted ensemble, not this {type(model).__name__}. "
@@ -55,11 +59,12 @@ def plot_error_curve(
         raise ValueError("Test error needs both X and y. Pass the two, or neither.")
     own = model.error_curve_
     source, measure = str(own.name).split(" ", 1)
+    power, measure = (0.5, "RMSE") if rmse and measure == "MSE" else (1, measure)
     colour = theme.TRAIN if source == "training" else theme.VALIDATION
     mode = "lines+markers" if len(own) <= 20 else "lines"
-    drawn = [marks.line(own.index, own, source, colour, mode=mode)]
+    drawn = [marks.line(own.index, own**power, source, colour, mode=mode)]
     if X is not None:
-        test = _test_errors(model, X, y, measure)
+        test = _test_errors(model, X, y, measure) ** power
         drawn.append(marks.line(own.index, test, "test", theme.TEST, mode=mode))
         if source == "training":  # averaging has no best B: its curve only settles
             best = int(np.argmin(test))

@@ -16,7 +16,7 @@ from treelab.plots.panel import Limits, Mark, Panel, axis
 from treelab.plots.scales import Scale, as_table, outcome_title, scale_for
 
 KINDS = {1: ("curve", "ice", "median"), 2: ("contour", "surface", "heatmap", "lines")}
-MOST_ICE_CURVES, MOST_LINES, MOST_RUG_TICKS = 100, 8, 300
+MOST_ICE_CURVES, MOST_LINES = 100, 8
 
 
 def plot_partial_dependence(
@@ -51,7 +51,12 @@ def dependence_panel(
     value of the second). A classifier shows every class where it can, or else `of_class`, which
     is the last by default. `limits` hold the prediction's axis or colour scale still.
     """
-    names = [features] if isinstance(features, str) else [str(name) for name in features]
+    table = as_table(X, model)
+    wanted = list(features) if pd.api.types.is_list_like(features) else [features]
+    places: dict[Any, str] = dict(
+        enumerate(table.columns)
+    )  # a number that is no column's name is a position
+    names = [str(x if str(x) in table else places.get(x, x)) for x in wanted]
     if len(names) not in KINDS:
         raise ValueError(f"features must name one column or two, not {len(names)}.")
     kind = KINDS[len(names)][0] if kind in (None, "average") else kind
@@ -60,14 +65,13 @@ def dependence_panel(
             f"For {('one feature', 'two features')[len(names) - 1]}, kind must be one of "
             f"{listed(KINDS[len(names)])}, not {kind!r}."
         )
-    table = as_table(X, model)
     scales = [scale_for(model, table, name) for name in names]
     levels = {scale.name: scale.levels for scale in scales if scale.kind == "category"}
     average = partial_dependence(model, X, names, grid_size=grid_size, grid=levels)
     shown, outcome = _outcomes(model, list(average.columns[len(names) :]), of_class, kind)
     average = average[[*average.columns[: len(names)], *shown]]
     if len(names) == 1:
-        drawn = _curves(model, table, average, scales[0], kind)
+        drawn = _curves(model, X, average, scales[0], kind)
         return Panel(drawn, scales[0].axis(), axis(outcome, limits), title)
     across, up = (_spanning(scale, average[scale.name]) for scale in scales)
     if kind == "lines":
@@ -128,9 +132,7 @@ def _outcomes(model: Any, columns: list[Any], of_class: Any, kind: str) -> tuple
     return [columns[names.index(name)]], f"probability of {name}"
 
 
-def _curves(
-    model: Any, table: pd.DataFrame, average: pd.DataFrame, scale: Scale, kind: str
-) -> list[Mark]:
+def _curves(model: Any, X: Any, average: pd.DataFrame, scale: Scale, kind: str) -> list[Mark]:
     grid, shown = {scale.name: average.iloc[:, 0]}, list(average.columns[1:])
     x = scale.positions(average.iloc[:, 0])
     classes = getattr(model, "classes_", ["prediction"])
@@ -143,16 +145,17 @@ def _curves(
             marks.line(x, average[outcome], name, colours[str(outcome)], width=3.5) | style
         )
     if kind == "median":
-        sliced = partial_dependence(model, table, scale.name, kind="median", grid=grid)[shown[0]]
+        sliced = partial_dependence(model, X, scale.name, kind="median", grid=grid)[shown[0]]
         name = "others at their medians"
         drawn.append(marks.line(x, sliced, name, theme.PURPLE, dash="dash") | style)
     if kind == "ice":
-        rows = table.sample(min(len(table), MOST_ICE_CURVES), random_state=0)
+        some = np.random.default_rng(0).permutation(len(X))[:MOST_ICE_CURVES]
+        rows = X.iloc[some] if hasattr(X, "iloc") else [X[row] for row in some]
         ice = partial_dependence(model, rows, scale.name, kind="ice", grid=grid)[shown[0]]
-        name = "each row" if len(rows) == len(table) else f"{len(rows)} of {len(table):,} rows"
+        name = "each row" if len(rows) == len(X) else f"{len(rows)} of {len(X):,} rows"
         drawn.insert(0, marks.bundle(x, ice.to_numpy().reshape(len(rows), -1), name))
     if scale.kind != "category":
-        drawn.append(_rug(scale.positions(table[scale.name])))
+        drawn.append(_rug(scale.positions(as_table(X, model)[scale.name])))
     return drawn
 
 
@@ -164,14 +167,14 @@ def _line_style(scale: Scale) -> dict[str, Any]:
 
 
 def _rug(positions: np.ndarray) -> Mark:
-    """Ticks along the foot of the panel that show where the data lie, as one shape."""
-    values = np.unique(positions[np.isfinite(positions)])
-    ticks = "".join(f"M{x},0L{x},0.025" for x in values[:: len(values) // MOST_RUG_TICKS + 1])
+    """Ticks along the foot of the panel that mark the deciles of the data, as one shape."""
+    values = np.nanquantile(positions, np.arange(1, 10) / 10)
+    ticks = "".join(f"M{x},0L{x},0.035" for x in values)
     return {
         "type": "path",
         "path": ticks,
         "yref": "y domain",
-        "line": {"color": theme.EDGE, "width": 1},
+        "line": {"color": theme.GREY, "width": 2},
     }
 
 

@@ -42,3 +42,8 @@ def figure(*rows: Panel | Sequence[Panel], **options: Any) -> Figure:
     layout = made["layout"]
     layout |= {"paper_bgcolor": "white", "font": layout["font"] | {"color": theme.DARK_TEXT}}
     return Figure(made)
+
+
+def fixed_figure(*rows: Panel | Sequence[Panel], width: float, **options: Any) -> Figure:
+    """A figure that keeps its width. Squeezed into a narrow window, a tree's labels would clash."""
+    return figure(*rows, width=width, **options).update_layout(width=width)

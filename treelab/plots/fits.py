@@ -55,9 +55,10 @@ def plot_fit(
         up = Scale("probability", "number", (0, 1))
         drawn += _rugs(across.positions(table[name], jitter=True), y, first.classes_)
     else:
-        outcome = pd.Series(np.ravel(y), name=f"{outcome_title(first, y)} ")
+        outcome = pd.Series(np.ravel(y), name=f"not {name}")
         up = Scale.of(outcome)
         drawn[:0] = row_points(table[[name]].assign(**{up.name: outcome.array}), across, up)
+        up = replace(up, name=outcome_title(first, y))
     return figure(free_panel(drawn, across, up, log_x, False, title), height=height)
 
 

@@ -49,7 +49,7 @@ def bundle(x: ArrayLike, curves: ArrayLike, name: str = "", colour: str = theme.
 def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str = theme.BLUE) -> Mark:
     """The shaded area between two curves, such as a mean and its standard error."""
     around = np.r_[floats(x), floats(x)[::-1]], np.r_[floats(low), floats(high)[::-1]]
-    fill = {"fill": "toself", "fillcolor": theme.translucent(colour, 0.18)}
+    fill = {"name": "band", "fill": "toself", "fillcolor": theme.translucent(colour, 0.18)}
     return line(*around, width=0) | fill | SILENT
 
 

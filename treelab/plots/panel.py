@@ -125,7 +125,7 @@ def _plot_areas(row: list[Panel], cells: list[_Box]) -> list[_Box]:
 def _plot_area(panel: Panel, cell: _Box) -> _Box:
     left, right, top, bottom = 6.0, 6.0, 10.0 + TITLE_HEIGHT * bool(panel.title), 6.0
     if _has_axes(panel):
-        left, right, bottom = 36 + _widest(panel.y.get("ticktext", ["00,000"])), 16, 52
+        left, right, bottom = 38 + _widest(_tick_samples(panel.y)), 20, 52
     if any(_colour_bar(mark) for mark in panel.marks):
         right += COLOUR_BAR_WIDTH
     if names := _legend_names(panel):
@@ -143,6 +143,17 @@ def _has_axes(panel: Panel) -> bool:
     return panel.z is None and panel.x.get("visible", True)
 
 
+def _tick_samples(y: dict[str, Any]) -> list[str]:
+    """Labels as wide as any that plotly will choose for an upright axis."""
+    if "ticktext" in y:
+        return y["ticktext"]
+    if y.get("type") == "linear" and "range" in y:
+        low, high = sorted(y["range"])
+        if high - low >= 10 and -1e4 < low < high < 1e4:
+            return [f"{low:.0f}", f"{high:.0f}"]
+    return ["000,000"]
+
+
 def _widest(labels: Iterable[str]) -> float:
     return max((text_width(unescape(text), theme.SMALL_FONT_SIZE) for text in labels), default=0)
 
@@ -153,7 +164,7 @@ def _labels_are_crowded(x: dict[str, Any], width: float) -> bool:
 
 
 def _log_ticks(panel: Panel, name: str, most: float) -> dict[str, Any]:
-    """Round numbers for a log axis, written out in full: plotly's own mix two type sizes."""
+    """Round numbers for a log axis, all in one type size: plotly's own ticks mix two."""
     made = getattr(panel, name)
     if made.get("type") != "log" or "tickvals" in made:
         return {}
@@ -168,7 +179,11 @@ def _log_ticks(panel: Panel, name: str, most: float) -> dict[str, Any]:
     leads = next((x for x in ((1, 2, 5), (1, 3)) if len(x) * span < most), (1,))
     decades = range(math.floor(low), math.ceil(high) + 1, math.ceil(span / most) or 1)
     ticks = [float(f"{lead}e{power}") for power in decades for lead in leads]
-    return {"tickvals": ticks, "ticktext": [*map(number, ticks)]} if span > 0.8 else {}
+    texts = [*map(number, ticks)]
+    if low < -4 or high >= 5.5:  # too many zeros to write out
+        texts = [f"{lead}×10<sup>{power}</sup>" for power in decades for lead in leads]
+        texts = [text.removeprefix("1×").replace("-", "−") for text in texts]
+    return {"tickvals": ticks, "ticktext": texts} if span > 0.8 else {}
 
 
 def _legend_names(panel: Panel) -> list[str]:
@@ -214,7 +229,10 @@ class _Place:
         up = [self.up(area.bottom), self.up(area.top)]
         if panel.z is not None:
             axes = {"xaxis": panel.x, "yaxis": panel.y, "zaxis": panel.z}
-            layout[f"scene{suffix}"] = theme.SCENE | {"domain": {"x": across, "y": up}}
+            # Plotly sizes a scene by its height alone, and would crop a narrow one.
+            side = min(1.15, 0.85 * area.width / area.height)
+            shape = {"aspectratio": {"x": side, "y": side, "z": 0.8}}
+            layout[f"scene{suffix}"] = theme.SCENE | shape | {"domain": {"x": across, "y": up}}
             for name, made in axes.items():
                 title = {"text": made["title"]["text"], "font": made["title"]["font"]}
                 layout[f"scene{suffix}"][name] = theme.SCENE_AXIS | made | {"title": title}
@@ -222,7 +240,7 @@ class _Place:
         angle = {"tickangle": -40 if _labels_are_crowded(panel.x, area.width) else 0}
         x, y = {"domain": across, "anchor": f"y{suffix}"}, {"domain": up, "anchor": f"x{suffix}"}
         layout[f"xaxis{suffix}"] = (
-            theme.AXIS | angle | x | _log_ticks(panel, "x", area.width / 44) | panel.x
+            theme.AXIS | angle | x | _log_ticks(panel, "x", area.width / 50) | panel.x
         )
         layout[f"yaxis{suffix}"] = (
             theme.AXIS | y | _log_ticks(panel, "y", area.height / 30) | panel.y

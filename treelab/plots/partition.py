@@ -8,7 +8,7 @@ import numpy as np
 
 from treelab.models.checks import listed
 from treelab.plots import marks, theme
-from treelab.plots.figure import Figure, figure
+from treelab.plots.figure import Figure, figure, fixed_figure
 from treelab.plots.nodes import hover_text, leaf_limits, node_colours, nodes_of
 from treelab.plots.panel import Limits, Mark, Panel
 from treelab.plots.scales import Scale, as_table, outcome_title, row_points, scale_for
@@ -30,7 +30,8 @@ def plot_partition(
     if not diagram:
         return figure(panel, height=height)
     shared = {name: options[name] for name in ("limits", "marked") if name in options}
-    return figure([tree_panel(tree, legend=False, **shared), panel], height=height)
+    panels = [tree_panel(tree, legend=False, **shared), panel]
+    return fixed_figure(panels, width=theme.WIDTH, height=height)
 
 
 def partition_panel(

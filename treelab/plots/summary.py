@@ -51,8 +51,14 @@ def _rounded(value: float) -> str:
 
 def _heading(layout: dict[str, Any], suffix: str) -> str:
     titles = [a["text"] for a in layout.get("annotations", []) if a.get("name") == f"title{suffix}"]
-    axes = [layout.get(f"{a}axis{suffix}", {}).get("title", {}).get("text") for a in "yx"]
-    return ": ".join(filter(None, [*titles, " against ".join(filter(None, axes))])) or "Figure"
+    scene = layout.get(f"scene{suffix}")
+    axes = (
+        [scene.get(f"{a}axis", {}) for a in "zx"]
+        if scene
+        else [layout.get(f"{a}axis{suffix}", {}) for a in "yx"]
+    )
+    names = [made.get("title", {}).get("text") for made in axes]
+    return ": ".join(filter(None, [*titles, " against ".join(filter(None, names))])) or "Figure"
 
 
 def _trace_lines(traces: list[dict[str, Any]]) -> list[str]:

@@ -63,7 +63,6 @@ AXIS: dict[str, Any] = {
 }
 SCENE: dict[str, Any] = {
     "camera": {"eye": {"x": -1.35, "y": -1.6, "z": 0.75}, "center": {"z": -0.17}},
-    "aspectratio": {"x": 1.15, "y": 1.15, "z": 0.8},
 }
 SCENE_AXIS: dict[str, Any] = {
     "gridcolor": GREY,

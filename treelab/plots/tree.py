@@ -8,24 +8,33 @@ import numpy as np
 import pandas as pd
 
 from treelab.plots import marks, theme
-from treelab.plots.figure import Figure, figure
+from treelab.plots.figure import Figure, fixed_figure
 from treelab.plots.nodes import hover_text, leaf_limits, node_colours, nodes_of
 from treelab.plots.panel import Limits, Mark, Panel, axis
 from treelab.plots.summary import key_numbers
-from treelab.plots.text import count, escape
+from treelab.plots.text import count, escape, number
 from treelab.plots.tree_layout import LEVEL_GAP, STRIP_HEIGHT, TreeLayout, lay_out
 
 MOST_TREES = 16
 MARGIN = 4  # pixels round the diagram, for outlines
 
 
-def plot_tree(tree: Any, row: Any = None, *, height: float | None = None, **options: Any) -> Figure:
+def plot_tree(
+    tree: Any,
+    row: Any = None,
+    *,
+    width: float = theme.WIDTH,
+    height: float | None = None,
+    **options: Any,
+) -> Figure:
     """A tree as a diagram, with the path of one `row` if given. Hover on a node for its detail.
 
     The options are those of `tree_panel`.
     """
     panel = tree_panel(tree, row, **options)
-    return figure(panel, height=height or _height(tree, 620) + 26 * bool(panel.title))
+    return fixed_figure(
+        panel, width=width, height=height or _height(tree, 620) + 26 * bool(panel.title)
+    )
 
 
 def plot_trees(
@@ -33,6 +42,7 @@ def plot_trees(
     row: Any = None,
     *,
     columns: int = 2,
+    width: float = theme.WIDTH,
     height: float | None = None,
 ) -> Figure:
     """Several trees in a grid, on one colour scale. A dict's keys become their titles."""
@@ -50,7 +60,7 @@ def plot_trees(
     ]
     rows = [panels[i : i + columns] for i in range(0, len(panels), columns)]
     each = 26 + max(_height(tree, 380) for tree in trees.values())
-    return figure(*rows, height=height or each * len(rows))
+    return fixed_figure(*rows, width=width, height=height or each * len(rows))
 
 
 def tree_panel(
@@ -116,7 +126,9 @@ def _summary(tree: Any, path_to: int | None, marked: list[int]) -> str:
     nodes = tree.node_list_
     leaves = [node for node in nodes if node.split is None]
     parts = [f"Tree of {count(len(leaves), 'leaf', 'leaves')}, depth {nodes[-1].depth}"]
-    parts += [node.split.question for node in nodes[:3] if node.split]
+    for split in [node.split for node in nodes[:3] if node.split]:
+        is_cut = isinstance(split.threshold, float) and np.isfinite(split.threshold)
+        parts.append(f"{split.column} < {number(split.threshold, 5)}" if is_cut else split.question)
     if nodes[0].shares is None:
         parts.append(f"leaf values {key_numbers([leaf.value for leaf in leaves])}")
     else:

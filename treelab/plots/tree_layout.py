@@ -5,6 +5,7 @@ never overlap. When the whole tree has no room, its lightest branches are folded
 labelled box, and the rest of it hangs below as a sketch of dots.
 """
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -121,9 +122,13 @@ def _label(
 ) -> Label:
     value = number(node.value, digits) if node.shares is None else str(node.value)
     if is_open and node.split is not None:
-        column, question = node.split.column, node.split.question
-        wrap = style.wrap and question.startswith(column)
-        lines = [column, question.removeprefix(column).strip()] if wrap else [question]
+        column = node.split.column
+        condition = node.split.question.removeprefix(column).strip()
+        if isinstance(node.split.threshold, float):  # the hover has every digit
+            condition = re.sub(r"(\.0*\d{4})\d{2,}", r"\1…", condition)
+        question = f"{column} {condition}"
+        wrap = style.wrap and text_width(question, 1) > 6.5
+        lines = [column, condition] if wrap else [question]
         if not wrap and text_width(question, style.size) > style.longest:
             return Label(lines, float("inf"), 0)  # better on two lines than cut short
         lines += [f"mean {value}"] * (node.shares is None)
@@ -219,7 +224,7 @@ class _Packing:
                 waiting += reversed(further)
             else:
                 tips.append(node)
-        spacing, top = min(width / len(tips), 22), layout.bottom(root)
+        spacing, top = min(width / len(tips), 22), layout.bottom(root) + 5
         depth = max(nodes[i].depth for i in tips) - nodes[root].depth
         step = min((self.height - top - 4) / depth, 20)
         for place, tip in enumerate(tips):
