@@ -17,6 +17,16 @@ def penguins() -> pd.DataFrame:
     return load_penguins()
 
 
+def lecture_split() -> tuple[pd.DataFrame, pd.DataFrame, list[tuple[np.ndarray, np.ndarray]]]:
+    """The lecture's own `train, test, folds`: 256 and 86 penguins, and 10 folds of the 256."""
+    measured = penguins().drop(columns=["island", "sex", "year"]).dropna()
+    places = pd.read_csv(bundled("data") / "lecture_split.csv")
+    in_train = (places["part"] == "train").to_numpy()
+    fold = places["fold"].to_numpy()[in_train]
+    folds = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
+    return measured[in_train], measured[~in_train], folds
+
+
 def concrete() -> pd.DataFrame:
     """The `compressive_strength` in MPa of 1,030 samples of concrete (I-Cheng Yeh; CC BY 4.0).
 
