@@ -146,3 +146,11 @@ def test_a_figure_displays_as_plotly_json_and_text_only():
     assert len(json.dumps(drawing)) < 4000
     assert isinstance(made, go.Figure)
     assert repr(pickle.loads(pickle.dumps(made))) == repr(made)
+
+
+def test_a_repeated_panel_spans_its_rows():
+    tall, upper, lower = (Panel([marks.line([0, 1], [0, 1])]) for _ in range(3))
+    made = arrange([tall, upper], [tall, lower])
+    spans = [made["layout"][f"yaxis{suffix}"]["domain"] for suffix in ("", "2", "3")]
+    assert len(made["data"]) == 3
+    assert spans[0] == [spans[2][0], spans[1][1]]
