@@ -64,6 +64,13 @@ def build(lesson: str, redraw: bool = False) -> None:
     print(f"{lesson}: built, with {len(missing)} of {len(set(prints))} pictures redrawn")
 
 
+def preview(lesson: str) -> None:
+    """Print the text outputs. It needs no browser, so it is quick."""
+    for cell in execute(lessons.make_notebook(lessons.read_source(lesson), solved=False)).cells:
+        if shown := [text_of(output) for output in cell.get("outputs", [])]:
+            print(f">>> {cell.source.splitlines()[-1]}", *shown, sep="\n", end="\n\n")
+
+
 def out_of_date(lesson: str) -> list[Path]:
     """Notebooks whose cells differ from the source's. Their outputs are for nbval to check."""
 
@@ -85,13 +92,17 @@ def outputs(notebook: NotebookNode) -> list[NotebookNode]:
     return [output for cell in notebook.cells for output in cell.get("outputs", [])]
 
 
+def text_of(output: NotebookNode) -> str:
+    return output.get("text") or output.get("data", {}).get("text/plain", "")
+
+
 def refuse_unstable_outputs(notebook: NotebookNode) -> None:
     """Stop at an output that would be wrong on another machine, or with no kernel."""
     places = [str(lessons.NOTEBOOKS.parent), sys.prefix]
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             data = output.get("data", {})
-            text = output.get("text", "") + data.get("text/plain", "")
+            text = text_of(output)
             faults = {
                 "a warning": output.get("name") == "stderr",
                 "a traceback": output.output_type == "error",
@@ -140,9 +151,13 @@ def main() -> None:
     parser.add_argument("lessons", nargs="*", metavar="LESSON", help="such as 08; all by default")
     parser.add_argument("--check", action="store_true", help="only say what is out of date")
     parser.add_argument("--redraw", action="store_true", help="redraw unchanged pictures too")
+    parser.add_argument("--preview", action="store_true", help="print the outputs; write nothing")
     options = parser.parse_args()
     chosen = [lessons.find_lesson(name) for name in options.lessons] or lessons.all_lessons()
-    if not options.check:
+    if options.preview:
+        for lesson in chosen:
+            preview(lesson)
+    elif not options.check:
         for lesson in chosen:
             build(lesson, options.redraw)
     elif stale := [str(path) for lesson in chosen for path in out_of_date(lesson)]:

@@ -162,7 +162,7 @@ class Data:
             usable.sort(key=merits.__getitem__, reverse=True)
         if len(usable[:count]) < len(self.predictors):
             chosen = " and ".join(usable[:count])
-            self.notes.append(f"Using {chosen}; to choose for yourself, give X just {count}.")
+            self.notes.append(f"Using {chosen}. To choose, pass only the columns you want as X.")
         self.predictors = usable[:count]
         self._drop_missing(self.predictors)
         for name in self.predictors:

@@ -1,0 +1,129 @@
+"""Bagging: the average of B trees, the votes behind it, and its error out of bag."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from ipywidgets import Widget
+
+import treelab as tl
+from treelab.explore import Click, Explorer, LessonData, View, controls
+from treelab.plots import marks, theme
+from treelab.plots.fits import surface_panel
+from treelab.plots.panel import Panel, arrange, axis
+from treelab.plots.text import count, number
+
+MOST_TREES = 1000
+
+
+class BaggingExplorer(Explorer):
+    """Add trees to the bag, and click a row to see what each of them predicts for it."""
+
+    lesson_data = LessonData(
+        "tl.datasets.penguins().dropna()", "species", ["flipper_length_mm", "bill_length_mm"]
+    )
+    axes = 2
+    holds_out = True
+    max_rows = 600
+    cache_size = 12  # A bag of a thousand full trees is large.
+
+    def make_controls(self) -> dict[str, Widget]:
+        B = controls.log_int_slider("Trees B", 25, 1, MOST_TREES)
+        return {"B": B, "play": controls.play(B), "alone": controls.checkbox("Show tree B alone")}
+
+    def start(self) -> None:
+        self.place = self.data.table[self.data.predictors].mean().tolist()
+
+    def clicked(self, click: Click) -> None:
+        if click.panel == 0:
+            self.place = [click.x, click.y]
+
+    def draw(self, B: int, alone: bool) -> Iterator[View]:
+        kind = tl.BaggingClassifier if self.data.has_classes else tl.BaggingRegressor
+        for bag in self.grow(kind(n_estimators=MOST_TREES, random_state=0), sizes=(100, 400)):
+            yield self.picture(bag, min(B, bag.n_estimators), alone)
+
+    def picture(self, bag: Any, B: int, alone: bool) -> View:
+        X, model = self.data.X, bag.first(B)
+        spans = np.ptp(self.data.table[X.columns].to_numpy(float), axis=0)
+        row = int(np.argmin((((X.to_numpy(float) - self.place) / spans) ** 2).sum(axis=1)))
+        votes = model.member_predictions(X.iloc[[row]])[:, 0]
+        votes = votes.argmax(axis=1) if self.data.has_classes else votes
+        left_out = bag.in_bag_[:B] == 0
+        errors = self.remember(("errors", bag.n_estimators), lambda: self.errors(bag))
+
+        chart = self.map_panel(bag.trees_[B - 1] if alone else model, B, alone, left_out[-1])
+        chart.marks.append(marks.ring(*X.iloc[row], size=17))
+        panels = [chart, self.votes_panel(bag, votes, left_out[:, row]), self.error_panel(errors, B)]
+        oob, test = (self.worded(curve[B - 1]) for curve in errors)
+        sentence = (
+            f"With {count(B, 'tree')} the {'error' if self.data.has_classes else 'RMSE'} is {oob} "
+            f"out of bag and {test} on test rows. "
+            + self.verdict(bag, self.data.y.iloc[row], votes, votes[left_out[:, row]])
+        )
+        figure = arrange(panels, widths=[38, 25, 29], height=400)
+        return View(figure, sentence, self.data.code(model))
+
+    def errors(self, bag: Any) -> np.ndarray:
+        """(2, B): the out-of-bag and the test error after each tree, as percentages or RMSE."""
+        stages, truth = bag.stages(self.data.X_test), self.data.y_test.to_numpy()
+        if self.data.has_classes:
+            wrong = (bag.classes_ != truth[:, None])[np.arange(len(truth)), stages.argmax(axis=2)]
+            return 100 * np.array([bag.error_curve_, wrong.mean(axis=1)])
+        return np.sqrt([bag.error_curve_, ((stages - truth.astype(float)) ** 2).mean(axis=1)])
+
+    def worded(self, error: float) -> str:
+        return f"{error:.1f}%" if self.data.has_classes else number(error)
+
+    def verdict(self, bag: Any, truth: Any, votes: np.ndarray, unseen: np.ndarray) -> str:
+        if self.data.has_classes:
+            right, fair = ((bag.classes_[some] == truth).sum() for some in (votes, unseen))
+            said = f"The ringed row is {truth}: {right:,} of {len(votes):,} say so"
+            others = f"as do {fair:,} of the {len(unseen):,} that never saw it"
+        else:
+            said = f"The ringed row is {number(truth)}: the bag says {number(votes.mean())}"
+            mean = number(unseen.sum() / max(len(unseen), 1))
+            others = f"and the {len(unseen):,} that never saw it say {mean}"
+        return f"{said}, {others}." if len(unseen) else f"{said}, but every tree has seen it."
+
+    def map_panel(self, model: Any, B: int, alone: bool, left_out: np.ndarray) -> Panel:
+        title = f"Tree {B:,} and its resample" if alone else f"The average of {count(B, 'tree')}"
+        panel = surface_panel(model, self.data.X, self.data.y, grid_size=90, title=title)
+        if alone:
+            for dots in (mark for mark in panel.marks if "customdata" in mark):
+                dots["marker"]["opacity"] = np.where(left_out[dots["customdata"]], 0.2, 1)
+        return panel
+
+    def votes_panel(self, bag: Any, votes: np.ndarray, left_out: np.ndarray) -> Panel:
+        """A square for each tree, in reading order, in the colour of its prediction."""
+        columns = math.ceil(math.sqrt(0.7 * len(votes)))
+        rows = math.ceil(len(votes) / columns)
+        if self.data.has_classes:
+            colours = theme.class_colours(bag.classes_)
+            limits = (-0.5, len(colours) - 0.5)
+            scale = [[(k + e) / len(colours), c] for k, c in enumerate(colours) for e in (0, 1)]
+        else:
+            limits, scale = marks.extent(self.data.y), theme.COLOUR_SCALE
+        gap = 3 if rows < 15 else 1
+        style = {"colorscale": scale, "xgap": gap, "ygap": gap, **marks.SILENT}
+        edges = np.arange(columns + 1), np.arange(rows + 1)
+        squares = []
+        for shown, opacity in ((left_out, 1), (~left_out, 0.3)):
+            cells = np.full((rows, columns), np.nan)
+            cells.flat[np.flatnonzero(shown)] = votes[shown]
+            squares.append(marks.heatmap(*edges, cells, limits, opacity=opacity, **style))
+        bare: dict[str, Any] = {"showline": False, "showgrid": False, "fixedrange": True}
+        across = axis("solid: never saw the row", (0, columns), labels=[], showline=False)
+        up = axis("", (max(rows, 1.7 * columns), 0), tickvals=[], ticktext=[], **bare)
+        return Panel(squares, across, up, "Each tree's vote")
+
+    def error_panel(self, errors: np.ndarray, B: int) -> Panel:
+        sizes, drawn = np.arange(1, B + 1), []
+        styles = {"out of bag": theme.VALIDATION, "test": theme.TEST}
+        for curve, (name, colour) in zip(errors, styles.items(), strict=True):
+            drawn.append(marks.line(sizes, curve[:B], name, colour, width=2))
+            drawn.append(marks.points([B], curve[[B - 1]], "", colour, size=9, opacity=1))
+        measure = "error (%)" if self.data.has_classes else "RMSE"
+        across = axis("trees, B", (0.8, 1.3 * MOST_TREES), log=True)
+        return Panel(drawn, across, axis(measure, (0, 1.1 * errors.max() or 1)), "Error")

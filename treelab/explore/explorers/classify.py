@@ -1,0 +1,130 @@
+"""From a leaf's class shares to a decision: the threshold, and its place on the ROC curve."""
+
+from string import ascii_uppercase
+from typing import Any
+
+import numpy as np
+from ipywidgets import Widget
+
+import treelab as tl
+from treelab.explore import Click, Explorer, LessonData, View, controls
+from treelab.models.nodes import Node
+from treelab.plots import marks, theme
+from treelab.plots.nodes import hover_text
+from treelab.plots.panel import Mark, Panel, arrange, axis
+from treelab.plots.partition import partition_panel, rectangles
+from treelab.plots.scales import Scale
+from treelab.plots.scores import roc_panel
+from treelab.plots.text import count, shorten
+
+SHARES = 1  # The panel that answers clicks.
+
+
+class ClassifyExplorer(Explorer):
+    """Flag the leaves in which one class's share reaches a threshold, and count what is caught."""
+
+    lesson_data = LessonData(
+        'tl.datasets.penguins().drop(columns=["island", "sex", "year"]).dropna()',
+        target="species",
+        predictors=["flipper_length_mm", "bill_length_mm"],
+    )
+    outcome = "class"
+    axes = 2
+    holds_out = True
+
+    def make_controls(self) -> dict[str, Widget]:
+        sizes = self.data.y.value_counts().sort_index()
+        classes = {str(name): k for k, name in enumerate(self.tree(2, "gini").classes_)}
+        rarest = classes[str(sizes[sizes > 0].idxmin())]
+        return {
+            "threshold": controls.slider("Threshold", 0.5, 0.0, 1.0, step=0.01),
+            "leaves": controls.slider("Most leaves", 5, 2, 12),
+            "sought": controls.choice("Look for", rarest, classes),
+            "criterion": controls.choice("Grow by", "gini", {"Gini": "gini", "entropy": "entropy"}),
+            "rows": controls.choice("Score on", "training", ["training", "test"]),
+        }
+
+    def clicked(self, click: Click) -> None:
+        if click.panel == SHARES:
+            self.controls["threshold"].value = round(click.x, 2)
+
+    def tree(self, leaves: int, criterion: str) -> Any:
+        model = tl.TreeClassifier(max_leaf_nodes=leaves, min_samples_leaf=5, criterion=criterion)
+        return self.fit(model)
+
+    def draw(self, threshold: float, leaves: int, sought: int, criterion: str, rows: str) -> View:
+        data, tree = self.data, self.tree(leaves, criterion)
+        X, y = (data.X, data.y) if rows == "training" else (data.X_test, data.y_test)
+        threshold = round(threshold, 2)  # A slider's steps can land a hair above a leaf's share.
+        proba = tree.predict_proba(X)
+        is_sought, flagged = y.to_numpy() == tree.classes_[sought], proba[:, sought] >= threshold
+        found, alarms = int((flagged & is_sought).sum()), int((flagged & ~is_sought).sum())
+        members, others = int(is_sought.sum()), int((~is_sought).sum())
+
+        ends = [node for node in tree.node_list_ if node.split is None]
+        letters = {leaf.id: letter for leaf, letter in zip(ends, ascii_uppercase, strict=False)}
+        chosen = [leaf.id for leaf in ends if leaf.shares[sought] >= threshold]
+        regions = partition_panel(tree, X, y, marked=chosen, title="Flagged leaves, outlined")
+        scales = [Scale.of(X[name]) for name in data.predictors]
+        regions.marks.append(region_letters(tree, letters, *scales))
+        shares = shares_panel(tree, ends, letters, sought, threshold)
+
+        name = shorten(str(tree.classes_[sought]), 160, theme.FONT_SIZE)
+        sentence = (
+            f"Flagging {len(chosen)} of {count(len(ends), 'leaf', 'leaves')}, where the share of "
+            f"{name} is at least {threshold:.2f}, finds {found:,} of its {members:,} {rows} rows, "
+            f"with {count(alarms, 'false alarm')} among the {others:,} others."
+        )
+        if members and others:
+            curves = tl.roc_curve(is_sought, proba[:, sought])
+            curve = curves[curves["class"].astype(bool)].assign(**{"class": tree.classes_[sought]})
+            roc = roc_panel(curve, tree.classes_, title=f"ROC, {rows} rows")
+            roc.marks[-1]["mode"] = "lines+markers"
+            roc.marks.append(marks.ring(alarms / others, found / members))
+        else:
+            roc = Panel([marks.note("No curve: these\nrows lack a class")], title="ROC")
+        figure = arrange([regions, shares, roc], widths=[35, 21, 28], height=380)
+        scored = "train" if rows == "training" else "test"
+        line = f"flagged = model.predict_proba({scored})[:, {sought}] >= {threshold}"
+        return View(figure, sentence, data.code(tree, line))
+
+
+def shares_panel(
+    tree: Any, leaves: list[Node], letters: dict[int, str], sought: int, threshold: float
+) -> Panel:
+    """A bar for each leaf, in the order in which a falling threshold flags them."""
+    shares = np.array([leaf.shares for leaf in leaves])
+    ranked = np.argsort(-shares[:, sought], kind="stable")
+    colours = theme.class_colours(tree.classes_)
+    corners, fills, texts = [], [], []
+    for place, i in enumerate(ranked):
+        left = 0.0
+        for k in sorted(np.flatnonzero(shares[i]), key=lambda k: k != sought):
+            corners.append((left, left + shares[i, k], place - 0.36, place + 0.36))
+            fills.append(theme.translucent(colours[k], 1 if k == sought else 0.3))
+            texts.append(hover_text(tree, leaves[i]))
+            left += shares[i, k]
+    hover = {"hovertext": texts, "hovertemplate": "%{hovertext}<extra></extra>"}
+    bars = marks.boxes(corners, fills, {"width": 0}, **hover)
+    bar = marks.rule(x=threshold, colour=theme.HIGHLIGHT, dash="solid", width=3)
+    across = axis("share", (-0.02, 1.02), tickvals=[0, 0.5, 1])
+    up = axis("leaf", (len(leaves) - 0.5, -0.5), labels=[letters[leaves[i].id] for i in ranked])
+    return Panel([bars, bar], across, up, "Training shares")
+
+
+def region_letters(tree: Any, letters: dict[int, str], across: Scale, up: Scale) -> Any:
+    """Each leaf's letter in the top left corner of its region, where there is room for it."""
+    regions = rectangles(tree.node_list_, across, up)
+
+    def draw(width: float, height: float) -> list[Mark]:
+        dx, dy = 9 * np.ptp(across.limits) / width, 9 * np.ptp(up.limits) / height
+        places = {
+            letter: (left + dx, top - dy)
+            for leaf, letter in letters.items()
+            for left, right, bottom, top in regions[leaf]
+            if right - left > 1.5 * dx and top - bottom > 1.5 * dy
+        }
+        x, y = np.reshape([*places.values()], (-1, 2)).T
+        return [marks.labels(x, y, places, textfont={"weight": 700}, meta="")]
+
+    return draw

@@ -1,0 +1,122 @@
+"""A forest's bargain: drawing fewer predictors makes its trees less alike, but each one worse."""
+
+from collections.abc import Iterator
+from math import isqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+from ipywidgets import Widget
+
+import treelab as tl
+from treelab.explore import Explorer, LessonData, View, controls
+from treelab.plots import marks, theme
+from treelab.plots.panel import Panel, arrange, axis
+from treelab.plots.text import number
+
+TREES = 50
+DRAWS = {"split": "at every split", "tree": "once per tree"}
+COLOURS = {"split": theme.BLUE, "tree": theme.ORANGE}
+
+
+class Scores(NamedTuple):
+    """All on test rows. An error is a percentage of wrong classes, or an RMSE."""
+
+    correlation: float
+    tree_error: float
+    forest_error: float
+    trees: int
+
+
+Setting = tuple[int, str]  # how many predictors are drawn, and when
+
+
+class ForestExplorer(Explorer):
+    """Choose how many predictors are drawn, and when. Drawing all of them is bagging."""
+
+    lesson_data = LessonData("tl.datasets.spam()", target="type")
+    holds_out = True
+
+    def make_controls(self) -> dict[str, Widget]:
+        self.p = p = len(self.data.predictors)
+        usual = isqrt(p) if self.data.has_classes else p // 3
+        nearby = {round(usual * factor) for factor in (0.25, 0.5, 1, 2, 4)}
+        self.sizes = sorted({1, p} | {m for m in nearby if 1 < m < p})
+        return {
+            "m": controls.step_slider("Predictors drawn m", p, self.sizes),
+            "draw": controls.choice("Drawn", "split", {text: how for how, text in DRAWS.items()}),
+        }
+
+    def draw(self, m: int, draw: str) -> Iterator[View]:
+        """The chosen forest comes first, from its first few trees. The curves then fill in."""
+        found: dict[Setting, Scores] = self.remember("scores", dict)
+        for size, how in [(m, draw), *((size, how) for how in DRAWS for size in self.sizes)]:
+            if (size, how) in found and found[size, how].trees == TREES:
+                continue
+            stops = [5, 20, TREES] if (size, how) == (m, draw) else [TREES]
+            for forest in self.forest(size, how).fit_gradually(self.data.X, self.data.y, stops):
+                scores = self.measure(forest)
+                # With every predictor drawn, it makes no difference when.
+                found |= {(size, each): scores for each in (DRAWS if size == self.p else [how])}
+                yield self.picture(found, m, draw)
+        yield self.picture(found, m, draw)
+
+    def forest(self, m: int, draw: str) -> Any:
+        kind = tl.ForestClassifier if self.data.has_classes else tl.ForestRegressor
+        return kind(n_estimators=TREES, max_features=m, draw=draw, random_state=0)
+
+    def measure(self, forest: Any) -> Scores:
+        members, y = forest.member_predictions(self.data.X_test), self.data.y_test.to_numpy()
+        everyone = np.array([*members, members.mean(axis=0)])  # the forest comes last
+        if self.data.has_classes:
+            is_truth = forest.classes_ == y[:, None]
+            residuals = is_truth - members
+            errors = 100 * (~is_truth[np.arange(len(y)), everyone.argmax(axis=2)]).mean(axis=1)
+        else:
+            residuals = y.astype(float) - members
+            errors = np.sqrt(((y.astype(float) - everyone) ** 2).mean(axis=1))
+        return Scores(mean_correlation(residuals), errors[:-1].mean(), errors[-1], len(members))
+
+    def picture(self, found: dict[Setting, Scores], m: int, draw: str) -> View:
+        measure = "test error (%)" if self.data.has_classes else "test RMSE"
+        panels = [
+            self.panel(found, m, draw, 0, "How alike trees are", "correlation of test errors"),
+            self.panel(found, m, draw, 1, "One tree", measure),
+            self.panel(found, m, draw, 2, "The forest", measure),
+        ]
+        now = found[m, draw]
+        unit = "%" if self.data.has_classes else ""
+        tree, forest = (f"{error:.1f}%" if unit else number(error) for error in now[1:3])
+        how = "all predictors (bagging)" if m == self.p else f"{m} of {self.p} drawn {DRAWS[draw]}"
+        sentence = (
+            f"With {how}, two trees' errors have a correlation of {now.correlation:.2f} across "
+            f"the test rows. The test {'error' if unit else 'RMSE'} is {tree} for an average "
+            f"tree, and {forest} for {now.trees} trees together."
+        )
+        return View(arrange(panels, height=400), sentence, self.data.code(self.forest(m, draw)))
+
+    def panel(
+        self, found: dict[Setting, Scores], m: int, draw: str, score: int, title: str, up: str
+    ) -> Panel:
+        """One of the scores against m, with a curve for each way of drawing."""
+        drawn = []
+        for how, name in DRAWS.items():
+            sizes = sorted(size for size, each in found if each == how)
+            curve = [found[size, how][score] for size in sizes]
+            style: dict[str, Any] = {"mode": "lines+markers", "opacity": 1 if how == draw else 0.45}
+            drawn.append(marks.line(sizes, curve, name * (score == 0), COLOURS[how], **style))
+        if score == 2 and (bagging := found.get((self.p, draw))):
+            drawn.append(marks.rule(y=bagging.forest_error, label="bagging"))
+        drawn.append(marks.ring(m, found[m, draw][score]))
+        ticks: dict[str, Any] = {"tickvals": self.sizes}
+        across = axis("predictors drawn, m", (0.8, 1.25 * self.p), log=True, **ticks)
+        limits = marks.padded([scores[score] for scores in found.values()], 0.08)
+        return Panel(drawn, across, axis(up, limits), title)
+
+
+def mean_correlation(residuals: np.ndarray) -> float:
+    """The correlation between two trees' residuals, averaged over every pair of trees."""
+    B = len(residuals)
+    centred = (residuals - residuals.mean(axis=1, keepdims=True)).reshape(B, -1)
+    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+    units = centred / np.where(lengths > 0, lengths, 1)  # a faultless tree correlates with nothing
+    return float((units @ units.T)[np.triu_indices(B, 1)].mean())

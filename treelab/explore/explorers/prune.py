@@ -1,0 +1,135 @@
+"""Cost-complexity pruning: one slider for α, and the subtree that it leaves."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from ipywidgets import Widget
+
+import treelab as tl
+from treelab.explore import Click, Explorer, LessonData, View, controls
+from treelab.plots import marks, theme
+from treelab.plots.panel import Panel, arrange, axis
+from treelab.plots.partition import partition_panel
+from treelab.plots.text import count, number
+from treelab.plots.tree import tree_panel
+
+STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)  # Round numbers, about even on a log scale.
+CURVE = 2  # The panel that answers clicks.
+
+
+class PruneExplorer(Explorer):
+    """Raise α to prune a full tree, or click on the cross-validation curve."""
+
+    lesson_data = LessonData(
+        "tl.datasets.penguins().dropna()",
+        target="body_mass_g",
+        predictors=["flipper_length_mm", "bill_length_mm"],
+    )
+    outcome = "number"
+    axes = 2
+    holds_out = True
+    max_rows = 800
+
+    def make_controls(self) -> dict[str, Widget]:
+        # No split can save more than the total RSS, so the last α always leaves just the root.
+        y = self.data.table[self.data.target].astype(float)
+        total = float(((y - y.mean()) ** 2).sum())
+        power = math.floor(math.log10(total))
+        steps = [float(f"{step}e{p}") for p in range(power - 4, power + 2) for step in STEPS]
+        self.alphas = steps[: np.searchsorted(steps, total) + 1]
+        self.limits = tuple(np.quantile(y, [0.02, 0.98]))
+        alpha = controls.step_slider("α, the price of a leaf", steps[15], self.alphas)
+        return {
+            "alpha": alpha,
+            "play": controls.play(alpha, seconds_per_step=0.5),
+            "test": controls.checkbox("Reveal test error"),
+        }
+
+    def clicked(self, click: Click) -> None:
+        if click.panel == CURVE:
+            self.controls["alpha"].value = self.alphas[self.nearest(click.x)]
+
+    def nearest(self, alpha: float) -> int:
+        return int(np.abs(np.log(self.alphas) - np.log(alpha)).argmin())
+
+    def draw(self, alpha: float, test: bool) -> Iterator[View]:
+        # The tree takes one fit and the curves take many, so after a new split the tree goes first.
+        curves = self.remember("curves", pd.DataFrame)
+        if curves.empty:
+            waiting = Panel([marks.note("Cross-validating…")], self.alpha_axis(), axis("RMSE"))
+            yield self.picture(alpha, waiting, "")
+            curves[["cv", "std_error"]] = self.cross_validate()
+        if test and "test" not in curves:
+            curves["test"] = [self.test_rmse(each) for each in self.alphas]
+        reading = self.verdict(curves, alpha)
+        if test:
+            reading += f" Test RMSE is {number(self.test_rmse(alpha))}."
+        yield self.picture(alpha, self.curve_panel(curves, alpha, test), reading)
+
+    def cross_validate(self) -> pd.DataFrame:
+        tuning = tl.tune(tl.TreeRegressor(), {"alpha": self.alphas}, self.data.X, self.data.y)
+        return tuning.results[["mean", "std_error"]]
+
+    def test_rmse(self, alpha: float) -> float:
+        tree = self.fit(tl.TreeRegressor()).prune(alpha)
+        return tl.rmse(self.data.y_test, tree.predict(self.data.X_test))
+
+    def picture(self, alpha: float, curve: Panel, reading: str) -> View:
+        data, full = self.data, self.fit(tl.TreeRegressor())
+        tree = full.prune(alpha)
+        grown = count(full.n_leaves_, "leaf", "leaves")
+        sentence = f"α = {number(alpha)} keeps {tree.n_leaves_:,} of the {grown}"
+        weakest: list[int] = []
+        if tree.n_leaves_ > 1:
+            strengths = tree.collapse_alphas()
+            # A branch's splits go together, and its top comes first in the list of nodes.
+            link = min((n for n in tree.node_list_ if n.split), key=lambda n: strengths[n.id])
+            weakest = [link.id]
+            sentence += f"; the weakest link goes at α = {number(strengths[link.id])}"
+        diagram = tree_panel(
+            tree, marked=weakest, marked_name="next weakest link", limits=self.limits
+        )
+        regions = partition_panel(
+            tree, data.X, data.y, marked=weakest, limits=self.limits, colour_bar=False
+        )
+        figure = arrange([diagram, regions], [diagram, curve], widths=[11, 9], height=420)
+        code = data.code(full, f"model = model.prune(alpha={alpha:.10g})")
+        return View(figure, f"{sentence}. {reading}".strip(), code)
+
+    def verdict(self, curves: pd.DataFrame, alpha: float) -> str:
+        place = self.nearest(alpha)
+        error = curves["cv"][place]
+        if error == curves["cv"].min():
+            standing = "the least"
+        elif error <= one_se_limit(curves):
+            standing = "within one SE of the least"
+        else:
+            standing = "over one SE above the least"
+        where = "" if self.alphas[place] == alpha else f" at α = {number(self.alphas[place])}"
+        return f"Cross-validated RMSE{where} is {number(error)}, {standing}."
+
+    def curve_panel(self, curves: pd.DataFrame, alpha: float, test: bool) -> Panel:
+        cv, error = curves["cv"].to_numpy(), curves["std_error"].to_numpy()
+        level, here = np.full(len(cv), one_se_limit(curves)), self.nearest(alpha)
+        drawn = [
+            marks.band(self.alphas, cv - error, cv + error, theme.VALIDATION),
+            marks.line(self.alphas, cv, "10-fold CV", theme.VALIDATION),
+            marks.line(self.alphas, level, "least + 1 SE", theme.GREY, width=1.5, dash="dot"),
+            marks.rule(x=alpha, colour=theme.HIGHLIGHT, dash="solid"),
+            marks.ring(self.alphas[here], cv[here], size=11) | {"cliponaxis": True},
+        ]
+        if test:
+            drawn.append(marks.line(self.alphas, curves["test"], "test", theme.TEST, width=2))
+        # The bare root's error would flatten the valley, which is the part to be read.
+        low = (cv - 3 * error).min()
+        high = max(cv[0] + 2 * error[0], (cv.min() + cv.max()) / 2)
+        return Panel(drawn, self.alpha_axis(), axis("RMSE", marks.padded([low, high])))
+
+    def alpha_axis(self) -> dict:
+        return axis("α", (self.alphas[0], self.alphas[-1]), log=True)
+
+
+def one_se_limit(curves: pd.DataFrame) -> float:
+    return float((curves["cv"] + curves["std_error"])[curves["cv"].idxmin()])
