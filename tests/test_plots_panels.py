@@ -11,7 +11,7 @@ import pytest
 from treelab.plots import marks, theme
 from treelab.plots.arrays import pack, unpack
 from treelab.plots.figure import figure
-from treelab.plots.panel import Panel, arrange, axis
+from treelab.plots.panel import ABOVE, Panel, arrange, axis
 from treelab.plots.summary import summarise
 from treelab.plots.text import axis_title, escape, number, shorten, text_width
 
@@ -148,9 +148,9 @@ def test_a_figure_displays_as_plotly_json_and_text_only():
     assert repr(pickle.loads(pickle.dumps(made))) == repr(made)
 
 
-def test_a_repeated_panel_spans_its_rows():
+def test_a_panel_can_span_rows():
     tall, upper, lower = (Panel([marks.line([0, 1], [0, 1])]) for _ in range(3))
-    made = arrange([tall, upper], [tall, lower])
+    made = arrange([tall, upper], [ABOVE, lower])
     spans = [made["layout"][f"yaxis{suffix}"]["domain"] for suffix in ("", "2", "3")]
     assert len(made["data"]) == 3
     assert spans[0] == [spans[2][0], spans[1][1]]

@@ -34,6 +34,9 @@ class Panel:
     legend: bool = True
 
 
+ABOVE = Panel([], {"visible": False})  # in a row of `arrange`: the panel above goes on down
+
+
 def axis(
     title: str = "",
     limits: Limits | None = None,
@@ -70,21 +73,25 @@ def arrange(
     `widths` and `heights` are the shares of the columns and rows. `width` is the least number of
     pixels that the figure will get: it stretches to fill more. Panels are numbered in reading
     order, so the second has the axes `x2` and `y2`. With `binary`, the result is ready for JSON.
-    A panel that is repeated down a column spans those rows: `arrange([a, b], [a, c])`.
+    `ABOVE` stretches the panel above it downwards, as `a` in `arrange([a, b], [ABOVE, c])`.
     """
     grid = [[row] if isinstance(row, Panel) else list(row) for row in rows]
     height = height or 120 + 300 * len(grid)
     layout: dict[str, Any] = theme.LAYOUT | {"height": height, "shapes": [], "annotations": []}
     layout["margin"] = dict.fromkeys("lrtb", 0)
     figure: dict[str, Any] = {"data": [], "layout": layout}
-    places: dict[int, tuple[Panel, _Box, _Box]] = {}
+    places: dict[tuple[float, float], tuple[Panel, _Box, _Box]] = {}
     for row, (top, bottom) in zip(grid, _divide(height, heights, len(grid)), strict=True):
         spans = _divide(width, widths, len(row))
         cells = [_Box(left, right, top, bottom) for left, right in spans]
         for panel, cell, area in zip(row, cells, _plot_areas(row, cells), strict=True):
-            _, first_cell, first_area = places.get(id(panel), (panel, cell, area))
-            spanned = cell._replace(top=first_cell.top), area._replace(top=first_area.top)
-            places[id(panel)] = (panel, *spanned)
+            if panel is ABOVE:
+                start = max(key for key in places if key[1] == cell.left)
+                tall, outer, inner = places[start]
+                area = inner._replace(bottom=_plot_area(tall, cell).bottom)
+                places[start] = tall, outer._replace(bottom=bottom), area
+            else:
+                places[top, cell.left] = panel, cell, area
     for placed, (panel, cell, area) in enumerate(places.values(), 1):
         _Place(figure, str(placed) if placed > 1 else "", cell, area, width).draw(panel)
     return pack(figure) if binary else figure

@@ -43,6 +43,7 @@ def partition_panel(
     marked: Iterable[int] = (),
     limits: Limits | None = None,
     title: str = "",
+    colour_bar: bool = True,
 ) -> Panel:
     """The rectangles, coloured like the diagram's leaves. Their customdata is the node's id.
 
@@ -77,7 +78,7 @@ def partition_panel(
             limits = (limits[0] - reach, limits[0] + reach)
     drawn = [boxes, *row_points(table, across, up, y, classes=classes, limits=limits)]
     if classes is None:
-        drawn.append(marks.colour_key(limits, outcome_title(tree)))
+        drawn += [marks.colour_key(limits, outcome_title(tree))] * colour_bar
     elif y is None:
         drawn += marks.class_keys(classes)
     if outlined := [corners for node in marked for corners in regions[node]]:
