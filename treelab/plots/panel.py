@@ -137,8 +137,9 @@ def _plot_area(panel: Panel, cell: _Box) -> _Box:
     left, right, top, bottom = 6.0, 6.0, 10.0 + TITLE_HEIGHT * bool(panel.title), 6.0
     if _has_axes(panel):
         left, right, bottom = 38 + _widest(_tick_samples(panel.y)), 20, 52
-    if any(_colour_bar(mark) for mark in panel.marks):
-        right += COLOUR_BAR_WIDTH
+    if bar := next(filter(None, map(_colour_bar, panel.marks)), None):
+        top += LEGEND_HEIGHT * _lies_flat(bar)
+        right += COLOUR_BAR_WIDTH * (not _lies_flat(bar))
     if names := _legend_names(panel):
         if _fits_in_a_row(names, cell):
             top += LEGEND_HEIGHT
@@ -156,6 +157,8 @@ def _has_axes(panel: Panel) -> bool:
 
 def _tick_samples(y: dict[str, Any]) -> list[str]:
     """Labels as wide as any that plotly will choose for an upright axis."""
+    if not y.get("showticklabels", True):
+        return []
     if "ticktext" in y:
         return y["ticktext"]
     if y.get("type") == "linear" and "range" in y:
@@ -208,6 +211,10 @@ def _fits_in_a_row(names: list[str], cell: _Box) -> bool:
 
 def _colour_bar(mark: Mark | SizedMarks) -> dict[str, Any] | None:
     return mark.get("marker", mark).get("colorbar") if isinstance(mark, dict) else None
+
+
+def _lies_flat(colour_bar: dict[str, Any]) -> bool:
+    return colour_bar.get("orientation") == "h"
 
 
 @dataclass
@@ -304,12 +311,17 @@ class _Place:
         if trace["showlegend"]:
             trace["legend"] = f"legend{suffix}"
         if bar := _colour_bar(trace):
-            bar = {"colorbar": self.colour_bar() | bar}
+            bar = {"colorbar": self.colour_bar(_lies_flat(bar)) | bar}
             trace |= {"marker": trace["marker"] | bar} if "marker" in trace else bar
         self.figure["data"].append(trace)
 
-    def colour_bar(self) -> dict[str, Any]:
+    def colour_bar(self, flat: bool) -> dict[str, Any]:
         area = self.area
+        if flat:
+            place = {"x": self.across(area.left), "y": self.up(area.top - 4), "yanchor": "bottom"}
+            length = {"len": self.across(area.width), "lenmode": "fraction", "thickness": 7}
+            ticks = {"ticklabelposition": "outside top", "nticks": 5, "tickangle": 0}
+            return theme.COLOUR_BAR | place | length | ticks
         return theme.COLOUR_BAR | {
             "x": self.across(area.right + 8),
             "y": self.up(area.top),

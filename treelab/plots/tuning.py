@@ -85,7 +85,7 @@ def tuning_map_panel(result: Any, *, limits: Limits | None = None, title: str = 
     grid = np.arange(cells.shape[1]), np.arange(cells.shape[0])
     heatmap = marks.heatmap(*grid, cells, (low, high), _score_title(result), xgap=2, ygap=2)
     heatmap |= {"reversescale": sign < 0, "hovertemplate": "%{z:,.4~g}<extra></extra>"}
-    texts = [number(mean) for mean in means]
+    texts = ["" if np.isnan(mean) else number(mean) for mean in means]
 
     def within_cells(width: float, height: float) -> list[Mark]:
         room = max(text_width(text, theme.SMALL_FONT_SIZE) for text in texts) + 8
