@@ -73,6 +73,19 @@ def dependence_panel(
     if len(names) == 1:
         drawn = _curves(model, X, average, scales[0], kind)
         return Panel(drawn, scales[0].axis(), axis(outcome, limits), title)
+    return pair_panel(average, scales, kind, outcome, limits, title)
+
+
+def pair_panel(
+    average: pd.DataFrame,
+    scales: Sequence[Scale],
+    kind: str,
+    outcome: str,
+    limits: Limits | None = None,
+    title: str = "",
+) -> Panel:
+    """`partial_dependence`'s table for two features, drawn as one `kind`."""
+    shown = average.columns[2:]
     across, up = (_spanning(scale, average[scale.name]) for scale in scales)
     if kind == "lines":
         drawn = _lines(average, across, up)
