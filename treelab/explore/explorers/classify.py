@@ -38,7 +38,7 @@ class ClassifyExplorer(Explorer):
         rarest = classes[str(sizes[sizes > 0].idxmin())]
         return {
             "threshold": controls.slider("Threshold", 0.5, 0.0, 1.0, step=0.01),
-            "leaves": controls.slider("Most leaves", 5, 2, 12),
+            "leaves": controls.slider("Most leaves", 6, 2, 12),
             "sought": controls.choice("Look for", rarest, classes),
             "criterion": controls.choice("Grow by", "gini", {"Gini": "gini", "entropy": "entropy"}),
             "rows": controls.choice("Score on", "training", ["training", "test"]),
@@ -76,8 +76,8 @@ class ClassifyExplorer(Explorer):
             f"with {count(alarms, 'false alarm')} among the {others:,} others."
         )
         if members and others:
-            curves = tl.roc_curve(is_sought, proba[:, sought])
-            curve = curves[curves["class"].astype(bool)].assign(**{"class": tree.classes_[sought]})
+            curve = tl.roc_curve(is_sought, proba[:, sought])
+            curve["class"] = tree.classes_[sought]
             roc = roc_panel(curve, tree.classes_, title=f"ROC, {rows} rows")
             roc.marks[-1]["mode"] = "lines+markers"
             roc.marks.append(marks.ring(alarms / others, found / members))

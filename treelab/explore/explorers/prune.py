@@ -10,7 +10,7 @@ from ipywidgets import Widget
 import treelab as tl
 from treelab.explore import Click, Explorer, LessonData, View, controls
 from treelab.plots import marks, theme
-from treelab.plots.panel import Panel, arrange, axis
+from treelab.plots.panel import ABOVE, Panel, arrange, axis
 from treelab.plots.partition import partition_panel
 from treelab.plots.text import count, number
 from treelab.plots.tree import tree_panel
@@ -94,7 +94,7 @@ class PruneExplorer(Explorer):
         regions = partition_panel(
             tree, data.X, data.y, marked=weakest, limits=self.limits, colour_bar=False
         )
-        figure = arrange([diagram, regions], [diagram, curve], widths=[11, 9], height=420)
+        figure = arrange([diagram, regions], [ABOVE, curve], widths=[11, 9], height=420)
         code = data.code(full, f"model = model.prune(alpha={alpha:.10g})")
         return View(figure, f"{sentence}. {reading}".strip(), code)
 
