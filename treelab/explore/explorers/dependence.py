@@ -1,0 +1,152 @@
+"""Partial dependence on a pair of predictors, and how much the two interact."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from ipywidgets import Widget
+
+import treelab as tl
+from treelab.explore import Explorer, LessonData, View, controls
+from treelab.models.columns import in_order
+from treelab.plots import marks
+from treelab.plots.dependence import dependence_panel, pair_panel
+from treelab.plots.panel import Limits, Panel, arrange
+from treelab.plots.scales import Scale
+from treelab.plots.text import axis_title, number
+
+ROWS_AVERAGED, GRID_SIZE = 200, 30
+MOST_LEVELS = 12  # Of a category with more, the commonest are drawn.
+FEW_VALUES = 7  # A number with no more values than this is drawn like a category.
+MODELS = {"one tree": "tree", "random forest": "forest", "boosted trees": "boosting"}
+
+
+class DependenceExplorer(Explorer):
+    """Choose a model and two predictors, and see what it predicts across them."""
+
+    lesson_data = LessonData(
+        "tl.datasets.bikeshare()",
+        target="bikers",
+        predictors=["hr", "temp", "hum", "windspeed", "weathersit", "season", "workingday"],
+        groups="day",
+    )
+    holds_out = True
+
+    def make_controls(self) -> dict[str, Widget]:
+        names = [name for name in self.data.predictors if self.data.table[name].nunique() > 1]
+        if not names:
+            raise ValueError("No column of X varies. Give X a predictor that does.")
+        merits = self.fit(self.model("tree", 4)).feature_importances_
+        merit = dict(zip(self.data.predictors, merits, strict=True))
+        first, second, *_ = [*sorted(names, key=lambda name: -merit[name]), None]
+        seconds = {"nothing": None} | {name: name for name in names}
+        made = {
+            "model": controls.choice("Model", "tree", MODELS),
+            "d": controls.slider("Depth d", 4, 1, 8),
+            "view": controls.choice("View", "surface", ["surface", "contour"]),
+            "first": controls.choice("Vary", first, names),
+            "second": controls.choice("and", second, seconds),
+        }
+        if self.data.has_classes:
+            classes = self.fit(self.model("tree", 4)).classes_.tolist()
+            made["of_class"] = controls.choice("Class", classes[-1], classes)
+        return made
+
+    def model(self, kind: str, d: int) -> Any:
+        classes = self.data.has_classes
+        if kind == "tree":
+            return (tl.TreeClassifier if classes else tl.TreeRegressor)(max_depth=d)
+        if kind == "forest":
+            forest = tl.ForestClassifier if classes else tl.ForestRegressor
+            return forest(max_depth=d, n_estimators=50, max_features=0.5, random_state=0)
+        boosting = tl.BoostingClassifier if classes else tl.BoostingRegressor
+        return boosting(max_depth=d, learning_rate=0.15)
+
+    def draw(self, model: str, d: int, **look: Any) -> Iterator[View]:
+        unfitted = self.model(model, d)
+        for fitted in [self.fit(unfitted)] if model == "tree" else self.grow(unfitted, (15, 50)):
+            yield self.picture(fitted, **look)
+
+    def picture(
+        self, model: Any, view: str, first: str, second: str | None, of_class: Any = None
+    ) -> View:
+        data = self.data
+        size = min(ROWS_AVERAGED, len(data.X))
+        rows = data.X.sample(size, random_state=0)
+        if second is None or second == first:
+            features, view = [first], "ice"
+            limits = self.limits(model.predict(rows))
+            panels = [dependence_panel(model, rows, first, view, of_class=of_class, limits=limits)]
+            sentence = (
+                f"Each grey curve is one row's prediction as {first} changes, and the bold curve "
+                f"is the average of {size} rows."
+            )
+        else:
+            features = [first, second]
+            panels, sentence = self.pair(model, rows, features, view, of_class)
+        predicted = model.predict(data.X_test)
+        if data.has_classes:
+            sentence += f" Test accuracy: {tl.accuracy(data.y_test, predicted):.0%}."
+        else:
+            sentence += f" Test RMSE: {number(tl.rmse(data.y_test, predicted))}."
+        which = f", of_class={of_class!r}" if data.has_classes else ""
+        code = data.code(
+            model,
+            f"rows = train.sample({size}, random_state=0)",
+            f"tl.plot_partial_dependence(model, rows, {features!r}, {view!r}{which})",
+        )
+        return View(arrange(panels, height=400, widths=[6, 5]), sentence, code)
+
+    def pair(
+        self, model: Any, rows: pd.DataFrame, features: list[str], view: str, of_class: Any
+    ) -> tuple[list[Panel], str]:
+        """The surface, slices through it, and a sentence on both."""
+        scales, grids = zip(*(_axis_of(self.data.table[name]) for name in features), strict=True)
+        grid = dict(zip(features, grids, strict=True))
+        table = tl.partial_dependence(model, rows, features, grid=grid)
+        outcome, column = f"predicted {axis_title(self.data.target)}", 2
+        if self.data.has_classes:
+            outcome, column = f"probability of {of_class}", 2 + list(model.classes_).index(of_class)
+        table = table.iloc[:, [0, 1, column]]
+        surface = table.iloc[:, 2].to_numpy().reshape(len(grids[0]), -1)
+        limits = self.limits(surface)
+        left = pair_panel(table, scales, view, outcome, limits, "The average prediction")
+        right = pair_panel(table, scales, "lines", outcome, limits, "Slices through it")
+        if any(len(s.levels) == MOST_LEVELS < self.data.table[s.name].nunique() for s in scales):
+            right.marks.append(marks.footnote(f"the {MOST_LEVELS} commonest levels"))
+        pair = " and ".join(features)
+        if np.ptp(surface) <= 1e-9 * (limits[1] - limits[0]):
+            return [left, right], f"The surface is flat: in these rows, the model ignores {pair}."
+        low, high = (
+            f"{v:.0%}" if self.data.has_classes else number(v) for v in marks.extent(surface)
+        )
+        return [left, right], (
+            f"Across {pair}, the average over {len(rows)} rows runs from {low} to {high}. "
+            f"Interaction makes up {interaction_share(surface):.0%} of the surface's variance."
+        )
+
+    def limits(self, drawn: np.ndarray) -> Limits:
+        """Fixed by the outcome, less its extremes. They give way only to keep `drawn` in view."""
+        if self.data.has_classes:
+            return -0.02, 1.02
+        usual = self.data.table[self.data.target].astype(float).quantile([0.03, 0.97])
+        return marks.extent([*marks.padded(usual, 0.08), *marks.extent(drawn)])
+
+
+def interaction_share(surface: np.ndarray) -> float:
+    """How much of a surface's variance no sum of two curves, one for each axis, can explain."""
+    additive = surface.mean(axis=0) + surface.mean(axis=1, keepdims=True) - surface.mean()
+    return float((surface - additive).var() / surface.var())
+
+
+def _axis_of(column: pd.Series) -> tuple[Scale, Any]:
+    """A column's scale and grid. Levels, and numbers with few values, get a band each."""
+    scale, counts = Scale.of(column), column.value_counts(sort=False)
+    if scale.kind == "category" or (scale.kind == "number" and len(counts) <= FEW_VALUES):
+        levels = in_order(counts[counts > 0].nlargest(MOST_LEVELS).index.tolist())
+        return Scale.of(column, levels), levels
+    if len(counts) <= GRID_SIZE:
+        return scale, counts.index.sort_values()
+    return scale, replace(scale, limits=marks.extent(scale.positions(column))).grid(GRID_SIZE)
