@@ -25,6 +25,8 @@ class StepSlider(widgets.SelectionSlider):
             if value not in steps and numbers and min(numbers) < value < max(numbers):
                 place = steps.index(min(step for step in numbers if step > value))
                 self.options = (*self.options[:place], *_labelled([value]), *self.options[place:])
+        if name == "index" and value is None:  # ipywidgets takes a step of None for no choice.
+            value = _position(None, list(self.options))
         super().__setattr__(name, value)
 
 
