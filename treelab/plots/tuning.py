@@ -150,7 +150,7 @@ def _values(result: Any, name: str) -> list[str]:
 def _positions(result: Any, name: str) -> tuple[np.ndarray, dict[str, Any]]:
     """Each candidate's place along a parameter's axis, and that axis."""
     column, title = result.results[name], name
-    if name == "alpha" and "n_leaves" in result.results:  # α starts at 0, which no log axis has
+    if name == "alpha" and "n_leaves" in result.results and not column.min():  # no log axis has 0
         column, title = result.results["n_leaves"], "leaves left by α"
     if is_number(column) and column.notna().all():
         x = column.to_numpy(float)
