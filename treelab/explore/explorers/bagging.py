@@ -55,7 +55,11 @@ class BaggingExplorer(Explorer):
 
         chart = self.map_panel(bag.trees_[B - 1] if alone else model, B, alone, left_out[-1])
         chart.marks.append(marks.ring(*X.iloc[row], size=17))
-        panels = [chart, self.votes_panel(bag, votes, left_out[:, row]), self.error_panel(errors, B)]
+        panels = [
+            chart,
+            self.votes_panel(bag, votes, left_out[:, row]),
+            self.error_panel(errors, B),
+        ]
         oob, test = (self.worded(curve[B - 1]) for curve in errors)
         sentence = (
             f"With {count(B, 'tree')} the {'error' if self.data.has_classes else 'RMSE'} is {oob} "
@@ -79,12 +83,12 @@ class BaggingExplorer(Explorer):
     def verdict(self, bag: Any, truth: Any, votes: np.ndarray, unseen: np.ndarray) -> str:
         if self.data.has_classes:
             right, fair = ((bag.classes_[some] == truth).sum() for some in (votes, unseen))
-            said = f"The ringed row is {truth}: {right:,} of {len(votes):,} say so"
-            others = f"as do {fair:,} of the {len(unseen):,} that never saw it"
+            said = f"The ringed row is {truth}, which gets {right:,} of {len(votes):,} votes"
+            others = f"and {fair:,} of {len(unseen):,} from trees that never saw it"
         else:
-            said = f"The ringed row is {number(truth)}: the bag says {number(votes.mean())}"
+            said = f"The ringed row is {number(truth)}. The bag predicts {number(votes.mean())}"
             mean = number(unseen.sum() / max(len(unseen), 1))
-            others = f"and the {len(unseen):,} that never saw it say {mean}"
+            others = f"and the {count(len(unseen), 'tree')} that never saw it, {mean}"
         return f"{said}, {others}." if len(unseen) else f"{said}, but every tree has seen it."
 
     def map_panel(self, model: Any, B: int, alone: bool, left_out: np.ndarray) -> Panel:
