@@ -83,7 +83,8 @@ COLOUR_BAR: dict[str, Any] = {
     **{key: AXIS[key] for key in ("tickfont", "exponentformat", "minexponent")},
 }
 CONFIG: dict[str, Any] = {
-    "responsive": True,
+    # JupyterLab resizes figures itself. A "responsive" one would then collapse to no height.
+    "responsive": False,
     "displaylogo": False,
     "showSendToCloud": False,
     "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"],
