@@ -11,17 +11,20 @@ import treelab as tl
 from treelab.explore import Click, Explorer, LessonData, View, controls
 from treelab.plots import marks, theme
 from treelab.plots.fits import surface_panel
-from treelab.plots.panel import Panel, arrange, axis
+from treelab.plots.panel import ABOVE, Panel, arrange, axis
 from treelab.plots.text import count, number
 
 MOST_TREES = 1000
+WIDE = 2.8  # The panel of votes is about this many times as wide as it is tall.
 
 
 class BaggingExplorer(Explorer):
     """Add trees to the bag, and click a row to see what each of them predicts for it."""
 
     lesson_data = LessonData(
-        "tl.datasets.penguins().dropna()", "species", ["flipper_length_mm", "bill_length_mm"]
+        'tl.datasets.penguins().drop(columns=["island", "sex", "year"]).dropna()',
+        target="species",
+        predictors=["flipper_length_mm", "bill_length_mm"],
     )
     axes = 2
     holds_out = True
@@ -47,26 +50,24 @@ class BaggingExplorer(Explorer):
     def picture(self, bag: Any, B: int, alone: bool) -> View:
         X, model = self.data.X, bag.first(B)
         spans = np.ptp(self.data.table[X.columns].to_numpy(float), axis=0)
-        row = int(np.argmin((((X.to_numpy(float) - self.place) / spans) ** 2).sum(axis=1)))
+        places = X.to_numpy(float)
+        row = int(np.linalg.norm((places - self.place) / spans, axis=1).argmin())
         votes = model.member_predictions(X.iloc[[row]])[:, 0]
         votes = votes.argmax(axis=1) if self.data.has_classes else votes
         left_out = bag.in_bag_[:B] == 0
         errors = self.remember(("errors", bag.n_estimators), lambda: self.errors(bag))
 
         chart = self.map_panel(bag.trees_[B - 1] if alone else model, B, alone, left_out[-1])
-        chart.marks.append(marks.ring(*X.iloc[row], size=17))
-        panels = [
-            chart,
-            self.votes_panel(bag, votes, left_out[:, row]),
-            self.error_panel(errors, B),
-        ]
+        chart.marks.append(marks.ring(*places[row]))
+        squares = self.votes_panel(bag, votes, left_out[:, row])
         oob, test = (self.worded(curve[B - 1]) for curve in errors)
         sentence = (
             f"With {count(B, 'tree')} the {'error' if self.data.has_classes else 'RMSE'} is {oob} "
             f"out of bag and {test} on test rows. "
             + self.verdict(bag, self.data.y.iloc[row], votes, votes[left_out[:, row]])
         )
-        figure = arrange(panels, widths=[38, 25, 29], height=400)
+        below = [ABOVE, self.error_panel(errors, B)]
+        figure = arrange([chart, squares], below, heights=[44, 56], height=410)
         return View(figure, sentence, self.data.code(model))
 
     def errors(self, bag: Any) -> np.ndarray:
@@ -101,15 +102,15 @@ class BaggingExplorer(Explorer):
 
     def votes_panel(self, bag: Any, votes: np.ndarray, left_out: np.ndarray) -> Panel:
         """A square for each tree, in reading order, in the colour of its prediction."""
-        columns = math.ceil(math.sqrt(0.7 * len(votes)))
-        rows = math.ceil(len(votes) / columns)
+        rows = math.ceil(math.sqrt(len(votes) / WIDE))
+        columns = max(math.ceil(len(votes) / rows), int(WIDE * rows))
         if self.data.has_classes:
             colours = theme.class_colours(bag.classes_)
             limits = (-0.5, len(colours) - 0.5)
             scale = [[(k + e) / len(colours), c] for k, c in enumerate(colours) for e in (0, 1)]
         else:
             limits, scale = marks.extent(self.data.y), theme.COLOUR_SCALE
-        gap = 3 if rows < 15 else 1
+        gap = 3 if rows < 8 else 1
         style = {"colorscale": scale, "xgap": gap, "ygap": gap, **marks.SILENT}
         edges = np.arange(columns + 1), np.arange(rows + 1)
         squares = []
@@ -117,10 +118,8 @@ class BaggingExplorer(Explorer):
             cells = np.full((rows, columns), np.nan)
             cells.flat[np.flatnonzero(shown)] = votes[shown]
             squares.append(marks.heatmap(*edges, cells, limits, opacity=opacity, **style))
-        bare: dict[str, Any] = {"showline": False, "showgrid": False, "fixedrange": True}
-        across = axis("solid: never saw the row", (0, columns), labels=[], showline=False)
-        up = axis("", (max(rows, 1.7 * columns), 0), tickvals=[], ticktext=[], **bare)
-        return Panel(squares, across, up, "Each tree's vote")
+        across, up = (axis("", ends, visible=False) for ends in ((0, columns), (rows, 0)))
+        return Panel(squares, across, up, "Each tree's vote (solid if it never saw the row)")
 
     def error_panel(self, errors: np.ndarray, B: int) -> Panel:
         sizes, drawn = np.arange(1, B + 1), []
@@ -130,4 +129,4 @@ class BaggingExplorer(Explorer):
             drawn.append(marks.points([B], curve[[B - 1]], "", colour, size=9, opacity=1))
         measure = "error (%)" if self.data.has_classes else "RMSE"
         across = axis("trees, B", (0.8, 1.3 * MOST_TREES), log=True)
-        return Panel(drawn, across, axis(measure, (0, 1.1 * errors.max() or 1)), "Error")
+        return Panel(drawn, across, axis(measure, (0, 1.1 * errors.max() or 1)))

@@ -1,6 +1,7 @@
 """A forest's bargain: drawing fewer predictors makes its trees less alike, but each one worse."""
 
 from collections.abc import Iterator
+from itertools import product
 from math import isqrt
 from typing import Any, NamedTuple
 
@@ -49,7 +50,7 @@ class ForestExplorer(Explorer):
     def draw(self, m: int, draw: str) -> Iterator[View]:
         """The chosen forest comes first, from its first few trees. The curves then fill in."""
         found: dict[Setting, Scores] = self.remember("scores", dict)
-        for size, how in [(m, draw), *((size, how) for how in DRAWS for size in self.sizes)]:
+        for size, how in [(m, draw), *product(self.sizes, shown(draw))]:
             if (size, how) in found and found[size, how].trees == TREES:
                 continue
             stops = [5, 20, TREES] if (size, how) == (m, draw) else [TREES]
@@ -98,19 +99,26 @@ class ForestExplorer(Explorer):
         self, found: dict[Setting, Scores], m: int, draw: str, score: int, title: str, up: str
     ) -> Panel:
         """One of the scores against m, with a curve for each way of drawing."""
-        drawn = []
-        for how, name in DRAWS.items():
+        drawn, heights = [], []
+        for how in shown(draw):
             sizes = sorted(size for size, each in found if each == how)
             curve = [found[size, how][score] for size in sizes]
+            heights += curve
             style: dict[str, Any] = {"mode": "lines+markers", "opacity": 1 if how == draw else 0.45}
-            drawn.append(marks.line(sizes, curve, name * (score == 0), COLOURS[how], **style))
+            drawn.append(marks.line(sizes, curve, DRAWS[how] * (score == 0), COLOURS[how], **style))
         if score == 2 and (bagging := found.get((self.p, draw))):
-            drawn.append(marks.rule(y=bagging.forest_error, label="bagging"))
+            level = marks.rule(y=bagging.forest_error, label=" bagging")
+            level["label"] |= {"textposition": "start", "xanchor": "left"}  # clear of the ring
+            drawn.append(level)
         drawn.append(marks.ring(m, found[m, draw][score]))
         ticks: dict[str, Any] = {"tickvals": self.sizes}
         across = axis("predictors drawn, m", (0.8, 1.25 * self.p), log=True, **ticks)
-        limits = marks.padded([scores[score] for scores in found.values()], 0.08)
-        return Panel(drawn, across, axis(up, limits), title)
+        return Panel(drawn, across, axis(up, marks.padded(heights, 0.15)), title)
+
+
+def shown(draw: str) -> list[str]:
+    """The usual way of drawing stays on show, for comparison."""
+    return ["split"] if draw == "split" else list(DRAWS)
 
 
 def mean_correlation(residuals: np.ndarray) -> float:

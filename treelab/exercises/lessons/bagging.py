@@ -1,0 +1,304 @@
+"""Lesson 6: the bootstrap, a bag of trees, its average and its votes, and out-of-bag rows."""
+
+from collections.abc import Callable
+from operator import length_hint
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import treelab as tl
+from treelab.exercises import Lesson
+from treelab.exercises.lessons._averaging import TOO_GOOD, TOO_ROUGH, judge_average
+
+lesson = Lesson("06_bagging", "Bagging")
+Generator = np.random.Generator
+
+lesson.question(
+    "two_halves",
+    correct="c",
+    explanations={
+        "a": "The rows are alike, but a full tree answers with one penguin's mass, and the two "
+        "halves have no penguin in common.",
+        "b": "A linear model pools all its rows into a few slopes. How many rows stand behind one "
+        "leaf of a full tree?",
+        "c": "Each leaf rests on a penguin or two, so it inherits their noise in full.",
+    },
+)
+
+NO_REPEATS = "No row appears twice, so this only shuffles the data. Draw with replacement."
+WRONG_SIZE = "A resample has exactly `n` rows, repeats included."
+OFF_THE_END = "Positions are whole numbers from 0 to `n - 1`."
+NEVER_DRAWN = "The first or the last row is never drawn. `rng.integers(n)` gives 0 to `n - 1`."
+
+
+def judge_resample(rows: Any, n: int) -> str | None:
+    if np.shape(rows) != (n,):
+        return WRONG_SIZE
+    if np.asarray(rows).dtype.kind not in "iu" or not set(rows) <= set(range(n)):
+        return OFF_THE_END
+    return NO_REPEATS if n >= 20 and len(set(rows)) == n else None
+
+
+def judge_bootstrap(bootstrap_rows: Callable[..., Any]) -> str | None:
+    """One resample cannot show that every row has its chance, so this draws many."""
+    rng = np.random.default_rng(0)
+    for n in (5, 20):
+        samples = [bootstrap_rows(n, rng) for _ in range(40)]
+        if samples[0] is None:
+            return "Your function returned nothing. End it with `return`, not `print`."
+        if fault := next(filter(None, (judge_resample(rows, n) for rows in samples)), None):
+            return fault
+        if len({tuple(rows) for rows in samples}) == 1:
+            return "Every call gives the same rows. Draw from the `rng` that you are given."
+        if len(np.unique(samples)) < n:
+            return NEVER_DRAWN
+    return None
+
+
+lesson.result(
+    "bootstrap_rows",
+    lambda: lambda n, rng: rng.integers(n, size=n),
+    judge=judge_bootstrap,
+    mistakes={
+        NO_REPEATS: lambda: lambda n, rng: rng.permutation(n),
+        WRONG_SIZE: lambda: lambda n, rng: np.unique(rng.integers(n, size=n)),
+        OFF_THE_END: lambda: lambda n, rng: rng.integers(1, n + 1, size=n),
+        NEVER_DRAWN: lambda: lambda n, rng: rng.integers(n - 1, size=n),
+    },
+    hints=["Each draw is any of the `n` positions.", "Look at `rng.choice` and its `size=`."],
+)
+
+WRONG_COUNT = "Return two lists, `trees, samples`, each with `B` items."
+ONE_RESAMPLE = "Every tree has the same resample. Draw a new one inside the loop."
+ONE_TREE = "The list holds one tree `B` times over. Make a new `tl.TreeRegressor()` in the loop."
+OTHER_ROWS = (
+    "A tree was not fully grown on its own sample. Fit it to `X.iloc[rows]` and `y.iloc[rows]`, "
+    "with the same `rows`."
+)
+
+
+def fitted(X: pd.DataFrame, y: pd.Series, rows: Any) -> Any:
+    return tl.TreeRegressor().fit(X.iloc[rows], y.iloc[rows])
+
+
+def grow_bag(X: pd.DataFrame, y: pd.Series, B: int, rng: Generator) -> tuple[list, list]:
+    samples = list(rng.integers(len(y), size=(B, len(y))))
+    return [fitted(X, y, rows) for rows in samples], samples
+
+
+def judge_bag(bag: Any, X: pd.DataFrame, y: pd.Series, B: int, rng: Generator) -> str | None:
+    if [length_hint(part) for part in bag] != [B, B] or not hasattr(bag[0][0], "predict"):
+        return WRONG_COUNT
+    trees, samples = bag
+    if fault := next(filter(None, (judge_resample(rows, len(y)) for rows in samples)), None):
+        return fault
+    if len({tuple(rows) for rows in samples}) == 1:
+        return ONE_RESAMPLE
+    if len({id(tree) for tree in trees}) == 1:
+        return ONE_TREE
+    pairs = zip(trees, samples, strict=True)
+    alike = (np.allclose(tree.predict(X), fitted(X, y, rows).predict(X)) for tree, rows in pairs)
+    return None if all(alike) else OTHER_ROWS
+
+
+def table(n: int, rng: Generator) -> tuple[pd.DataFrame, pd.Series]:
+    X = pd.DataFrame({"x": np.arange(n) + 1.0})
+    return X, pd.Series(10.0 * rng.permutation(n), name="y")
+
+
+lesson.function(
+    "grow_bag",
+    grow_bag,
+    cases=lambda rng: [(*table(n, rng), B, rng) for n, B in ((8, 2), (20, 3), (30, 5))],
+    judge=judge_bag,
+    mistakes={
+        WRONG_COUNT: lambda X, y, B, rng: grow_bag(X, y, B, rng)[0],
+        ONE_RESAMPLE: lambda X, y, B, rng: [part * B for part in grow_bag(X, y, 1, rng)],
+        OTHER_ROWS: lambda X, y, B, rng: (
+            [tl.TreeRegressor().fit(X, y) for _ in range(B)],
+            grow_bag(X, y, B, rng)[1],
+        ),
+    },
+    hints=[
+        "Loop `B` times: draw `rows`, fit a tree, and append each to its list.",
+        "`X.iloc[rows]` and `y.iloc[rows]` are the resample, repeats and all.",
+    ],
+)
+
+
+def members(trees: list, X: pd.DataFrame) -> np.ndarray:
+    return np.array([tree.predict(X) for tree in trees])
+
+
+def bags(rng: Generator) -> list[tuple[list, pd.DataFrame]]:
+    tables = {B: table(n, rng) for n, B in ((4, 3), (6, 2), (20, 7))}
+    return [(grow_bag(X, y, B, rng)[0], X) for B, (X, y) in tables.items()]
+
+
+lesson.function(
+    "bag_predict",
+    lambda trees, X: members(trees, X).mean(axis=0),
+    cases=bags,
+    mistakes={
+        "That is one number for each tree. Average over the trees, to get one for each row.": (
+            lambda trees, X: members(trees, X).mean(axis=1)
+        ),
+        "That averages over the rows as well. Keep one prediction for each row: `axis=0`.": (
+            lambda trees, X: members(trees, X).mean()
+        ),
+        "That is the sum. Divide by the number of trees.": (
+            lambda trees, X: members(trees, X).sum(axis=0)
+        ),
+    },
+    hints=["`tree.predict(X)` is an array with one number per row. Arrays add item by item."],
+)
+
+
+def majority_vote(votes: np.ndarray) -> list[str]:
+    return [max(column, key=column.count) for column in votes.T.tolist()]
+
+
+def ballots(rng: Generator) -> list[np.ndarray]:
+    three = [["Adelie", "Gentoo"], ["Chinstrap", "Gentoo"], ["Chinstrap", "Adelie"]]
+    plurality = [[letter] for letter in "abbdcb"]
+    return [np.array(three), np.array(plurality), rng.choice(["no", "yes"], (7, 12))]
+
+
+lesson.function(
+    "majority_vote",
+    majority_vote,
+    cases=ballots,
+    mistakes={
+        "That is each tree's favourite class. Count down each column, not along each row.": (
+            lambda votes: majority_vote(votes.T)
+        ),
+        "`max` alone picks the label that is last in the alphabet. Compare their counts.": (
+            lambda votes: [max(column) for column in votes.T.tolist()]
+        ),
+    },
+    hints=[
+        "`votes[:, i]` holds the votes for case `i`.",
+        "Try `collections.Counter`, or `np.unique` with `return_counts=True`.",
+    ],
+)
+
+lesson.question(
+    "hard_or_soft",
+    correct="b",
+    explanations={
+        "a": "Adelie does win the show of hands. Now average the three probabilities.",
+        "b": "Adelie wins two votes to one, but its mean probability is only 0.4.",
+        "c": "That is the wrong way round: count the trees that put Adelie above a half.",
+        "d": "The one confident tree carries the average, but it has only one vote.",
+    },
+)
+
+
+def penguin_rows() -> tuple[pd.DataFrame, pd.DataFrame]:
+    return tl.split(tl.datasets.penguins().dropna(), random_state=3)
+
+
+def predictions(model: Any, rows: pd.DataFrame) -> np.ndarray:
+    model.fit(rows.drop(columns="body_mass_g"), rows["body_mass_g"])
+    return model.predict(penguin_rows()[1])
+
+
+def library_bag() -> np.ndarray:
+    return predictions(tl.BaggingRegressor(n_estimators=30, random_state=0), penguin_rows()[0])
+
+
+lesson.result(
+    "own_bag",
+    library_bag,
+    judge=lambda answer: judge_average(answer, penguin_rows()[1]["body_mass_g"], library_bag()),
+    mistakes={
+        TOO_ROUGH: lambda: predictions(tl.TreeRegressor(), penguin_rows()[0]),
+        TOO_GOOD: lambda: predictions(tl.BaggingRegressor(random_state=0), penguin_rows()[1]),
+    },
+    hints=["`grow_bag` returns two lists. Hand the first to `bag_predict`, with `X_test`."],
+    takeaway="Your own bagging predicts about as well as treelab's.",
+)
+
+lesson.value(
+    "left_out_chance",
+    (1 - 1 / 5) ** 5,
+    mistakes={
+        "That is the chance that one draw misses the row. All five must miss it.": 0.8,
+        "That is the chance that the row is in the resample.": 1 - 0.8**5,
+        "That is the limit for large n. Work it out for n = 5.": np.exp(-1),
+    },
+    hints=["One draw misses the row with chance 4/5, and the draws are independent."],
+)
+
+
+def mean_where(predictions: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return (predictions * counted).sum(axis=0) / counted.sum(axis=0)
+
+
+def left_out(samples: list) -> np.ndarray:
+    return np.array([np.bincount(rows, minlength=len(rows)) == 0 for rows in samples])
+
+
+def oob_predict(predictions: np.ndarray, samples: list) -> np.ndarray:
+    return mean_where(predictions, left_out(samples))
+
+
+lesson.function(
+    "oob_predict",
+    oob_predict,
+    cases=lambda rng: [
+        (np.array([[1.0, 2, 3], [4, 5, 6], [7, 8, 10]]), [[0, 0, 1], [2, 2, 2], [1, 1, 0]]),
+        (np.array([[10.0, 20, 30], [40, 50, 60]]), [[0, 0, 1], [0, 2, 2]]),
+        (rng.normal(size=(9, 14)), list(rng.integers(14, size=(9, 14)))),
+    ],
+    mistakes={
+        "That averages every tree, including those that were fitted to the row.": (
+            lambda predictions, samples: predictions.mean(axis=0)
+        ),
+        "Those are the trees that did see the row. Keep the others.": (
+            lambda predictions, samples: mean_where(predictions, ~left_out(samples))
+        ),
+        "Divide by the number of trees that left the row out, not by B.": (
+            lambda predictions, samples: (predictions * left_out(samples)).mean(axis=0)
+        ),
+        "A row that every tree saw has no such prediction. Give it `np.nan`, not 0.": (
+            lambda predictions, samples: np.nan_to_num(oob_predict(predictions, samples))
+        ),
+    },
+    hints=[
+        "Take one row `i` at a time. Tree `b` may speak if `i not in samples[b]`.",
+        "Collect `predictions[b, i]` for those trees, and take the mean if there are any.",
+    ],
+)
+
+lesson.reading(
+    "reading_votes",
+    covers=[
+        "A full tree fits its own rows exactly, so the trees that saw a row vote for its label.",
+        "About 63% of the trees saw it, which is a majority whatever the rest say.",
+        "The trees that never saw it judge it by its neighbours, as they would a new penguin.",
+    ],
+)
+
+lesson.question(
+    "oob_with_groups",
+    correct="a",
+    explanations={
+        "a": "A tree that never saw a sample has usually seen the same mix at another age.",
+        "b": "Using only a third of the trees does cost a little. But is a left-out sample really "
+        "new to those trees?",
+        "c": "That holds when rows are independent. Think what else is in a tree's resample.",
+    },
+)
+
+lesson.question(
+    "bagging_a_line",
+    correct="c",
+    explanations={
+        "a": "Bagging removes variance, so it can only help as much as there is variance to lose.",
+        "b": "Each fit is a little worse for its resample, but the average undoes that.",
+        "c": "A mean of linear functions is linear, and least squares was steady to begin with.",
+    },
+)
