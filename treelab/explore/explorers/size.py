@@ -40,7 +40,7 @@ class SizeExplorer(Explorer):
         }
         made = {name: controls.step_slider(name, *rule) for name, rule in rules.items()}
         for slider in made.values():
-            slider.layout.flex = "1 1 300px"  # Two to a row, as their labels are long.
+            slider.layout.flex = "0 1 315px"  # Long labels: two to a row, one under the other.
             slider.style.description_width = "118px"
         return dict(made)
 

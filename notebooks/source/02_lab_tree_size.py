@@ -1,0 +1,367 @@
+# %% [markdown]
+# # 2. Lab: error against tree size
+#
+# How large should a tree be? The lecture sets a lab exercise that starts to answer this: plot training
+# error against tree size. You will build that plot in three steps, then find out what it hides.
+#
+# **By the end you can**
+#
+# - compute and plot training and test error against the number of leaves;
+# - explain why one curve only falls, and the other does not;
+# - tell which stopping rule really stopped a tree;
+# - say how a fully grown tree is like 1-nearest-neighbour, and how it is not.
+#
+# The core takes about 45 minutes.
+
+# %%
+import numpy as np
+
+import treelab as tl
+
+# %% [markdown]
+# ## 2.1 Training error
+#
+# We predict a penguin's mass from its flipper and bill length. Before fitting anything, we put a
+# quarter of the penguins aside for later.
+
+# %%
+penguins = tl.datasets.penguins().dropna()
+train, test = tl.split(penguins, random_state=0)
+
+two = ["flipper_length_mm", "bill_length_mm"]
+X, y = train[two], train["body_mass_g"]
+X_test, y_test = test[two], test["body_mass_g"]
+print(f"{len(train)} training rows and {len(test)} test rows")
+
+# %% [markdown]
+# A tree's **size** is its number of leaves, and `max_leaf_nodes` sets it. The tree takes the largest
+# gains first, so each size is the one before with one more split.
+
+# %%
+tree = tl.TreeRegressor(max_leaf_nodes=3).fit(X, y)
+print("Predicted:", tree.predict(X)[:5].round().tolist())
+print("True:     ", y.iloc[:5].tolist())
+
+# %% [markdown]
+# We sum up the misses by the root mean squared error, $\text{RMSE} = \sqrt{\text{RSS} / n}$, which is
+# in grams. `tl.rmse(truth, predictions)` computes it. Here are two misses, of 30 g and 40 g.
+
+# %%
+print(f"{tl.rmse([4000, 5000], [4030, 4960]):.1f}")
+
+# %% [markdown]
+# ### Question: the shape of the curve
+#
+# **Predict.** As the tree grows from 1 leaf to 200, what does its RMSE on the *training* rows do?
+#
+# - **(a)** It falls, then rises again
+# - **(b)** It falls by about the same amount with each leaf
+# - **(c)** It falls fast, then slowly, and never rises
+# - **(d)** It falls until the real pattern is used up, then stays level
+
+# %%
+# BEGIN SOLUTION: answer = ...
+answer = "c"
+# END SOLUTION
+tl.check("training_curve_shape", answer)
+
+# %% [markdown]
+# ### Exercise: step 1, one point
+#
+# Fit a tree with at most `size` leaves, and no other stopping rule, to `X` and `y`. Return its RMSE on
+# those same rows.
+
+
+# %%
+def training_error(size, X, y):
+    # BEGIN SOLUTION
+    tree = tl.TreeRegressor(max_leaf_nodes=size).fit(X, y)
+    return tl.rmse(y, tree.predict(X))
+    # END SOLUTION
+
+
+tl.check("training_error", training_error)
+
+# %% [markdown]
+# ### Exercise: step 2, the whole curve
+#
+# `sizes` is a list such as `[1, 2, 4]`. Return a list with the training error at each, in order.
+
+
+# %%
+def training_curve(sizes, X, y):
+    # BEGIN SOLUTION
+    errors = []
+    for size in sizes:
+        errors.append(training_error(size, X, y))
+    return errors
+    # END SOLUTION
+
+
+tl.check("training_curve", training_curve)
+
+# %% [markdown]
+# `tl.plot_lines` draws a curve for each entry of a dict. As an example, here is how few penguins the
+# average leaf holds as the tree grows. With `log_x=True`, each doubling gets the same room.
+
+# %%
+doublings = [1, 2, 4, 8, 16, 32, 64]
+tl.plot_lines(
+    {"average leaf": [len(train) / size for size in doublings]},
+    x=doublings,
+    x_title="leaves",
+    y_title="penguins in a leaf",
+    log_x=True,
+    title="Larger trees rest each mean on fewer penguins",
+    height=320,
+)
+
+# %% [markdown]
+# ### Exercise: step 3, the plot
+#
+# Plot the training RMSE on `X, y` against the number of leaves, and keep the figure in `training_plot`.
+# Choose at least 6 sizes, from 1 up to 100 or more, and name both axes.
+
+# %%
+# BEGIN SOLUTION: training_plot = ...
+sizes = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192]
+training_plot = tl.plot_lines(
+    {"training": training_curve(sizes, X, y)},
+    x=sizes,
+    x_title="leaves",
+    y_title="RMSE (g)",
+    log_x=True,
+)
+# END SOLUTION
+
+if training_plot is not ...:
+    training_plot.show()
+tl.check("training_plot", training_plot)
+
+# %% [markdown]
+# Read your plot from the left. One leaf predicts the overall mean, so its RMSE is the standard
+# deviation of the masses, 820 g. The first split alone brings that to 470 g, and later ones gain far less
+# each (on a log axis, the last doubling is about a hundred splits). Judged by this curve, the largest tree
+# is the best. But the rows that mark the tree are the rows that it learned from.
+#
+# ## 2.2 Test error
+#
+# ### Question: new penguins
+#
+# **Predict.** What does the RMSE on the 84 *test* penguins do as the tree grows?
+#
+# - **(a)** It falls, then rises again
+# - **(b)** It falls throughout, a little above the training error
+# - **(c)** It falls, then stays level, as needless splits do no harm
+
+# %%
+# BEGIN SOLUTION: answer = ...
+answer = "a"
+# END SOLUTION
+tl.check("held_out_shape", answer)
+
+# %% [markdown]
+# ### Exercise: step 4, the test curve
+#
+# For each of `sizes`, fit a tree to `X, y` as before, and find its RMSE on `X_test, y_test`. Return the
+# list.
+
+
+# %%
+def held_out_curve(sizes, X, y, X_test, y_test):
+    # BEGIN SOLUTION
+    trees = [tl.TreeRegressor(max_leaf_nodes=size).fit(X, y) for size in sizes]
+    return [tl.rmse(y_test, tree.predict(X_test)) for tree in trees]
+    # END SOLUTION
+
+
+tl.check("held_out_curve", held_out_curve)
+
+# %% [markdown]
+# The explorer draws both curves for the same rows; its training curve should match yours. The thick
+# lines follow a tree as it grows, and the rings mark where the stopping rules halt it. The thin lines
+# go on with no rule at all.
+
+# %%
+tl.explore.size()
+
+# %% [markdown]
+# On this split, test error is least at 7 leaves, 386 g, and climbs to 524 g for the full tree. That is
+# worse than a single split. To the left of the dip the tree **underfits**: it is too coarse for the
+# real pattern, and has high bias. To the right it **overfits**: each mean rests on a few penguins, and
+# has high variance.
+#
+# **Things to try**
+#
+# - Drag `max_leaf_nodes` from 1 to *off*. When do slivers appear that hold a penguin or two?
+# - Press **New split** several times. What stays the same, and how far does the best size move?
+# - With `max_leaf_nodes` off, set `min_samples_leaf` to 5. What becomes of the right side of the U?
+#
+# **Goal.** Press **Reset** and turn `max_leaf_nodes` off. Using `min_samples_leaf` alone, get the test
+# RMSE under 405.
+#
+# Reaching that goal means choosing a setting by its test error, so the winning score is a little too
+# good. Lesson 3 makes the choice without touching the test rows.
+
+# %% [markdown]
+# ## 2.3 What stopped the lecture's largest tree?
+#
+# To show overfitting, the lecture uses all 333 penguins and all seven predictors, and sets `mindev` to
+# one millionth. Here is that call, with R's default leaf size written out.
+
+# %%
+everything = penguins.columns.drop("body_mass_g")
+mass = penguins["body_mass_g"]
+
+largest = tl.TreeRegressor(mindev=1e-6, min_samples_leaf=5).fit(penguins[everything], mass)
+error = tl.rmse(mass, largest.predict(penguins))
+print(f"{largest.n_leaves_} leaves, training RMSE {error:.0f} g")
+
+# %% [markdown]
+# ### Question: a smaller `mindev` still
+#
+# **Predict.** How many leaves will there be if we change `mindev` to 0?
+#
+# - **(a)** About twice as many
+# - **(b)** The same number
+# - **(c)** Fewer
+# - **(d)** 333, one for each penguin
+
+# %%
+# BEGIN SOLUTION: answer = ...
+answer = "b"
+# END SOLUTION
+tl.check("smaller_mindev", answer)
+
+# %% [markdown]
+# We need not guess. A tree's `nodes_` table records, for each leaf, the rule that stopped it.
+
+# %%
+for mindev, leaf_size in [(0.01, 5), (0.001, 5), (1e-6, 5), (0, 5), (0, 1)]:
+    tree = tl.TreeRegressor(mindev=mindev, min_samples_leaf=leaf_size)
+    tree.fit(penguins[everything], mass)
+    reasons = tree.nodes_["stopped_by"].value_counts().to_dict()
+    print(f"mindev={mindev:<6} min_samples_leaf={leaf_size} {tree.n_leaves_:4} leaves  {reasons}")
+
+# %% [markdown]
+# All 53 leaves were stopped by the minimum leaf size, a default that the slide's code never mentions.
+# That tree still misses its own training rows by 203 g, so it is far from the fully grown tree that the
+# slide describes. When a setting seems to do nothing, look for another that binds first.
+#
+# ## 2.4 The full tree
+#
+# With no stopping rule at all, a tree splits until it can split no more.
+
+# %%
+for name, columns in {"seven predictors": everything, "two predictors": two}.items():
+    full = tl.TreeRegressor().fit(penguins[columns], mass)
+    error = tl.rmse(mass, full.predict(penguins))
+    print(f"{name}: {full.n_leaves_} leaves, training RMSE {error:.0f} g")
+
+# %% [markdown]
+# With seven predictors the tree has memorised every mass. It needs fewer than 333 leaves only because
+# penguins of equal mass can share one.
+#
+# ### Question: not quite zero
+#
+# Why does the full tree on two predictors still make errors on its own training rows?
+#
+# - **(a)** It has reached the greatest depth that the software allows
+# - **(b)** Greedy splitting missed the cuts that would have fitted them
+# - **(c)** Some penguins share both measurements but differ in mass
+
+# %%
+# BEGIN SOLUTION: answer = ...
+answer = "c"
+# END SOLUTION
+tl.check("full_tree_error", answer)
+
+# %% [markdown]
+# A full tree answers a new penguin with the mass of one training penguin that resembles it. So does
+# **1-nearest-neighbour**, which copies the closest training row. Here are both, fitted to just twelve
+# penguins so that each one's territory can be seen.
+
+# %%
+few = penguins.sample(12, random_state=48)
+
+
+class NearestNeighbour:
+    def predict(self, rows):
+        gaps = rows[two].to_numpy()[:, None] - few[two].to_numpy()
+        return few["body_mass_g"].to_numpy()[np.linalg.norm(gaps, axis=2).argmin(axis=1)]
+
+
+models = {
+    "Full tree": tl.TreeRegressor().fit(few[two], few["body_mass_g"]),
+    "1-nearest-neighbour": NearestNeighbour(),
+}
+figure = tl.plot_surface(models, few[two], few["body_mass_g"], grid_size=200)
+figure.update_traces(marker={"size": 11, "line": {"width": 2}}, selector={"mode": "markers"})
+
+# %% [markdown]
+# Both give every training penguin a patch of its own colour, so both have no training error and high
+# variance. They differ in what counts as near. The neighbour's borders come from distances, and would
+# move if we measured bills in inches. The tree's run along the axes, and were chosen by looking at the
+# masses.
+#
+# ## 2.5 Your own plot
+#
+# ### Exercise: step 5, the finished figure
+#
+# Would more predictors cure overfitting, or feed it? Find out, with a figure that you could put in a
+# report, and keep it in `lab_plot`.
+#
+# - Use all seven predictors: `train[everything]` with `y`, and `test[everything]` with `y_test`.
+# - Draw two curves, named `"training"` and `"test"`, at 6 or more sizes from 1 up to 100 or more.
+# - Put the leaves on a log axis, name both axes, and give it a title that states what you found.
+
+# %%
+# BEGIN SOLUTION: lab_plot = ...
+curves = {
+    "training": training_curve(sizes, train[everything], y),
+    "test": held_out_curve(sizes, train[everything], y, test[everything], y_test),
+}
+lab_plot = tl.plot_lines(
+    curves,
+    x=sizes,
+    x_title="leaves",
+    y_title="RMSE (g)",
+    log_x=True,
+    title="Past about 8 leaves, a closer fit gives worse predictions",
+)
+# END SOLUTION
+
+if lab_plot is not ...:
+    lab_plot.show()
+tl.check("lab_plot", lab_plot)
+
+# %% [markdown]
+# ### Exercise: write its caption
+#
+# In three or four sentences, say what each curve does and why, which size you would choose, and how far
+# you trust that choice.
+
+# %%
+# BEGIN SOLUTION: caption = "..."
+caption = """Training error falls towards zero, since no split can raise it. Test error falls to about
+350 g by 4 leaves, and rises after about 8, as the leaves begin to fit noise. I would choose 4 leaves,
+which is simpler than 7 and nearly as good. The choice rests on one set of 84 penguins, so I would
+confirm it by cross-validation."""
+# END SOLUTION
+tl.check("read_your_plot", caption)
+
+# %% [markdown]
+# ## Recap
+#
+# - Training error never rises as a tree grows, so it cannot tell you when to stop.
+# - Test error falls and then rises: bias on the left of the dip, variance on the right.
+# - The rule that stops a tree may be a default that you never set. `nodes_` says which it was.
+# - A full tree memorises its training rows, much as 1-nearest-neighbour does.
+
+# %%
+tl.progress()
+
+# %% [markdown]
+# Next: [3. Pruning](03_pruning.ipynb)
+#
+# <small>After Joshua Loftus, "Tree methods and model averaging" (ml4ds, CC BY). Palmer penguins: Gorman, Horst and Hill (CC0).</small>

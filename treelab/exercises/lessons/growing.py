@@ -1,0 +1,334 @@
+"""Lesson 1: from the RSS of one node to a whole regression tree."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treelab.exercises import Lesson
+
+lesson = Lesson("01_growing", "Growing a tree")
+Array = np.ndarray
+
+
+def toy() -> tuple[Array, Array]:
+    return np.array([180.0, 190, 190, 200, 210, 220]), np.array([3.0, 3, 3, 4, 5, 6])
+
+
+def table(rng: np.random.Generator, rows: int, telling: str) -> tuple[pd.DataFrame, Array]:
+    """Three predictors with repeated values, of which `telling` matters most."""
+    X = pd.DataFrame(rng.integers(0, 20, (rows, 3)).astype(float), columns=["a", "b", "c"])
+    return X, (3 * X[telling] + X.sum(axis=1) + rng.normal(0, 4, rows)).to_numpy().round(1)
+
+
+def rss(y: Array) -> float:
+    return float(np.sum((y - y.mean()) ** 2))
+
+
+lesson.function(
+    "rss",
+    rss,
+    cases=lambda rng: [np.array([1.0, 2, 6]), np.array([5.0]), rng.normal(9, 2, 30).round(1)],
+    mistakes={
+        "That is the variance. The RSS is a sum, so do not divide by the rows.": np.var,
+        "Subtract the mean before you square.": lambda y: np.sum(y**2),
+        "Square each residual first, then add. Raw residuals cancel to 0.": lambda y: 0.0,
+        "Square the residuals; those are their sizes.": lambda y: np.abs(y - y.mean()).sum(),
+    },
+    hints=["The residuals are `y - y.mean()`.", "Square them with `** 2`, then take `.sum()`."],
+    takeaway="A split will be worth the RSS that it removes.",
+)
+
+lesson.question(
+    "leaf_constant",
+    correct="c",
+    explanations={
+        "a": "That minimises absolute errors. Squaring makes a far-off penguin pull harder.",
+        "b": "That minimises the single worst error, and ignores every penguin in between.",
+        "c": "The slope of Σ(y − c)² is −2Σ(y − c), which is zero when c is the mean.",
+        "d": "That is exactly right most often, but takes no account of how large the misses are.",
+    },
+)
+
+lesson.value(
+    "gain_by_hand",
+    6,
+    mistakes={
+        "That is the RSS that remains. The gain is how far it fell from 8.": 2,
+        "You used variances. Keep to sums of squares, so that each penguin counts once.": 2 / 3,
+        "That is the gain for each penguin. Do not divide by 6.": 1,
+        "That is the gain as a share of the RSS. Give it in kg².": 0.75,
+    },
+    hints=["The right side holds 4, 5 and 6.", "Its mean is 5. Square the three residuals."],
+    takeaway="That beats the 1.2 gained at 185. Could another cutoff do better still?",
+)
+
+
+def gain_by(cost: Callable[[Array], Any], x: Array, y: Array, cutoff: float) -> float:
+    return cost(y) - cost(y[x < cutoff]) - cost(y[x >= cutoff])
+
+
+def split_gain(x: Array, y: Array, cutoff: float) -> float:
+    return gain_by(rss, x, y, cutoff)
+
+
+lesson.function(
+    "split_gain",
+    split_gain,
+    cases=lambda rng: [
+        (*toy(), 185),
+        (*toy(), 200),
+        (rng.integers(0, 10, 25).astype(float), rng.normal(5, 2, 25).round(1), 3.5),
+    ],
+    mistakes={
+        "That is the RSS that remains. Subtract it from the RSS before the split.": (
+            lambda x, y, cutoff: rss(y) - split_gain(x, y, cutoff)
+        ),
+        "Variances give a side of 1 row the same say as a side of 100. Use each side's RSS.": (
+            partial(gain_by, np.var)
+        ),
+        "A row whose `x` equals the cutoff goes right: the left side is `x < cutoff`.": (
+            lambda x, y, cutoff: split_gain(x, y, cutoff + 1e-9)
+        ),
+        "The sign is reversed. A gain is the RSS before, less the RSS after.": (
+            lambda x, y, cutoff: -split_gain(x, y, cutoff)
+        ),
+    },
+    hints=["`y[x < cutoff]` holds the outcomes on the left.", "Call `rss` three times."],
+)
+
+
+def midpoints(values: Array) -> Array:
+    return (values[:-1] + values[1:]) / 2
+
+
+def candidate_cutoffs(x: Array) -> Array:
+    return midpoints(np.unique(x))
+
+
+lesson.function(
+    "candidate_cutoffs",
+    candidate_cutoffs,
+    cases=lambda rng: [
+        np.array([4.0, 1, 2, 2]),
+        np.array([7.0, 7]),
+        rng.integers(0, 12, 20).astype(float),
+    ],
+    mistakes={
+        "No cutoff can part two equal values. Drop the repeats first.": (
+            lambda x: midpoints(np.sort(x))
+        ),
+        "Those are data values. Cut halfway between each and the next.": lambda x: np.unique(x)[1:],
+        "Those are the distinct values. Now go halfway between neighbours.": np.unique,
+        "Sort the values first, and drop repeats: neighbours in size, not in the table.": midpoints,
+    },
+    hints=[
+        "`np.unique(x)` sorts the values and drops repeats.",
+        "`values[:-1]` and `values[1:]` line each value up with the next.",
+    ],
+)
+
+
+def best_cutoff(x: Array, y: Array) -> tuple[Any, float]:
+    return choose(max, x, y)
+
+
+def choose(pick: Callable[..., Any], x: Array, y: Array) -> tuple[Any, float]:
+    scored = [(cutoff, split_gain(x, y, cutoff)) for cutoff in candidate_cutoffs(x).tolist()]
+    return pick(scored, key=lambda pair: pair[1], default=(None, 0))
+
+
+lesson.function(
+    "best_cutoff",
+    best_cutoff,
+    cases=lambda rng: [
+        toy(),
+        (np.array([2.0, 2, 2]), np.array([1.0, 5, 6])),
+        *((X["b"].to_numpy(), y) for X, y in (table(rng, rows, "b") for rows in (12, 40))),
+    ],
+    mistakes={
+        "That is the worst cutoff. Keep the largest gain.": partial(choose, min),
+        "Return the cutoff first, then its gain.": lambda x, y: best_cutoff(x, y)[::-1],
+        "That is the last cutoff tried. Replace the best so far only when a gain beats it.": (
+            partial(choose, lambda scored, key, default: [default, *scored][-1])
+        ),
+    },
+    hints=[
+        "Start with `best = (None, 0)`, and loop over `candidate_cutoffs(x)`.",
+        "Whenever a cutoff's gain is above `best[1]`, make `(cutoff, gain)` the new `best`.",
+    ],
+)
+
+
+def best_split(X: pd.DataFrame, y: Array) -> tuple[Any, ...]:
+    return max(each_column(X, y), key=lambda split: split[2])
+
+
+def each_column(X: pd.DataFrame, y: Array) -> list[tuple[Any, ...]]:
+    return [(name, *best_cutoff(X[name].to_numpy(), y)) for name in X]
+
+
+lesson.function(
+    "best_split",
+    best_split,
+    cases=lambda rng: [table(rng, *case) for case in [(8, "b"), (20, "c"), (30, "a"), (40, "b")]],
+    mistakes={
+        "That is always the first column. Try them all before you return.": (
+            lambda X, y: each_column(X, y)[0]
+        ),
+        "That is always the last column. Keep the one with the largest gain.": (
+            lambda X, y: each_column(X, y)[-1]
+        ),
+        "You compared the cutoffs, which are in different units. Compare the gains.": (
+            lambda X, y: max(each_column(X, y), key=lambda split: split[1])
+        ),
+    },
+    hints=[
+        "`for name in X.columns` visits each predictor. Its values are `X[name].to_numpy()`.",
+        "It is the loop of `best_cutoff` again, one level up: keep the best so far.",
+    ],
+)
+
+
+def grow_tree(X: pd.DataFrame, y: Array, depth: int) -> Any:
+    return node_of(X, y, depth, lambda rows: grow_tree(X[rows], y[rows], depth - 1))
+
+
+def node_of(X: pd.DataFrame, y: Array, depth: float, child: Callable[[Array], Any]) -> Any:
+    """`child` makes a subtree from the rows on one side."""
+    name, cutoff, gain = best_split(X, y)
+    if depth == 0 or gain == 0:
+        return float(y.mean())
+    left = X[name].to_numpy() < cutoff
+    return {"predictor": name, "cutoff": cutoff, "left": child(left), "right": child(~left)}
+
+
+def never_shallower(X: pd.DataFrame, y: Array, depth: int) -> Any:
+    return node_of(X, y, depth, lambda rows: never_shallower(X[rows], y[rows], depth))
+
+
+def with_all_rows(X: pd.DataFrame, y: Array, depth: int) -> Any:
+    return node_of(X, y, depth, lambda rows: with_all_rows(X, y, depth - 1))
+
+
+def mirrored(X: pd.DataFrame, y: Array, depth: int) -> Any:
+    return node_of(X, y, depth, lambda rows: mirrored(X[~rows], y[~rows], depth - 1))
+
+
+def growing_cases(rng: np.random.Generator) -> list[tuple[pd.DataFrame, Array, int]]:
+    X, y = pd.DataFrame({"flipper": toy()[0]}), toy()[1]
+    larger = [(*table(rng, 30, "b"), 2), (*table(rng, 60, "c"), 3)]
+    return [(X, y, 0), (X, y, 1), (X, y, 2), (X, y, 5), *larger]
+
+
+lesson.function(
+    "grow_tree",
+    grow_tree,
+    cases=growing_cases,
+    mistakes={
+        "The tree grows too deep. Each child gets `depth - 1`.": never_shallower,
+        "Each child was given all the rows. Pass it only its own, of both `X` and `y`.": (
+            with_all_rows
+        ),
+        'The sides are swapped. Rows below the cutoff go to `"left"`.': mirrored,
+        "The tree stops after one split. Each side should be grown by `grow_tree` in its turn.": (
+            lambda X, y, depth: grow_tree(X, y, min(depth, 1))
+        ),
+    },
+    hints=[
+        "Deal with the leaf first: if `depth` is 0 or the best gain is 0, return `y.mean()`.",
+        "With `left = X[name] < cutoff`, the two sides are `X[left], y[left]` and the same with "
+        "`~left`.",
+        'The `"left"` entry is `grow_tree(X[left], y[left], depth - 1)`.',
+    ],
+    takeaway="You have written the algorithm that the rest of the workbook builds on.",
+)
+
+
+def walk(goes_left: Callable[[float, float], bool], tree: Any, row: dict[str, float]) -> Any:
+    if not isinstance(tree, dict):
+        return tree
+    side = "left" if goes_left(row[tree["predictor"]], tree["cutoff"]) else "right"
+    return walk(goes_left, tree[side], row)
+
+
+def one_step(tree: Any, row: dict[str, float]) -> Any:
+    if not isinstance(tree, dict):
+        return tree
+    return tree["left" if row[tree["predictor"]] < tree["cutoff"] else "right"]
+
+
+def walking_cases(rng: np.random.Generator) -> list[tuple[Any, dict[str, float]]]:
+    stump = {"predictor": "a", "cutoff": 5, "left": 1.0, "right": 2.0}
+    deeper = {"predictor": "b", "cutoff": 0, "left": 7.0, "right": stump}
+    deep = grow_tree(*table(rng, 40, "c"), 4)
+    small: list[Any] = [
+        (stump, {"a": 3}),
+        (stump, {"a": 5}),
+        (4.5, {"a": 1}),
+        (deeper, {"a": 4, "b": 2}),
+    ]
+    rows = [dict(zip("abc", rng.integers(0, 20, 3).tolist(), strict=True)) for _ in range(6)]
+    return [*small, *((deep, row) for row in rows)]
+
+
+lesson.function(
+    "predict_row",
+    lambda tree, row: walk(lambda value, cutoff: value < cutoff, tree, row),
+    cases=walking_cases,
+    mistakes={
+        "A value equal to the cutoff goes right.": partial(walk, lambda v, cutoff: v <= cutoff),
+        "The sides are swapped. Values below the cutoff go left.": (
+            partial(walk, lambda value, cutoff: value >= cutoff)
+        ),
+        "That takes one step. Keep going until you reach a number.": one_step,
+    },
+    hints=[
+        "`isinstance(tree, dict)` is true at a split and false at a leaf.",
+        'While it is true, replace `tree` with `tree["left"]` or `tree["right"]`.',
+    ],
+)
+
+lesson.question(
+    "log_of_predictor",
+    correct="a",
+    explanations={
+        "a": "A split uses only the order of a predictor's values, and these changes keep it.",
+        "b": "The gain is measured in the units of the outcome. The predictor's play no part.",
+        "c": "That holds for a straight line. But ask which penguins fall on each side of a cut.",
+    },
+)
+
+lesson.question(
+    "greedy_is_best",
+    correct="b",
+    explanations={
+        "a": "Each split is the best given those above it. But was the first chosen with the "
+        "second in mind?",
+        "b": "A slightly worse first cut can make room for a much better second. Find one below.",
+        "c": "The order of splits does matter: the first decides which rows the second can part.",
+    },
+)
+
+lesson.question(
+    "level_splits",
+    correct="b",
+    explanations={
+        "a": "That counts one level against the rest. Two against two is allowed as well.",
+        "b": "Four ways to set one level apart and three to pair them off: 2³ − 1 in all.",
+        "c": "That counts each split twice, once for each way round.",
+        "d": "That counts all subsets, but an empty side is no split, and sides can be swapped.",
+    },
+)
+
+lesson.reading(
+    "read_the_tree",
+    covers=[
+        "Gentoos are much heavier than the other two species, which the tree leaves together.",
+        "Within each group, males are heavier: by about 800 g for Gentoos, and 600 g for the rest.",
+        "Flipper length is not useless. It shares its information with species, which won by a "
+        "little, so a predictor's absence from a tree does not show that it is unrelated.",
+    ],
+)

@@ -1,0 +1,256 @@
+"""Lesson 2: the lab, in which a student plots error against the size of a tree."""
+
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import treelab as tl
+from treelab.evaluate.growth import errors_by_size
+from treelab.exercises import Lesson
+
+lesson = Lesson("02_lab_tree_size", "Lab: error against tree size")
+TWO = ["flipper_length_mm", "bill_length_mm"]
+SIZES = [1, 2, 4, 8, 16, 32, 64, 128, 200]
+
+
+def rows(rng: np.random.Generator, n: int) -> tuple[pd.DataFrame, pd.Series]:
+    X = pd.DataFrame({"a": rng.permutation(n), "b": rng.integers(0, 9, n)})
+    return X, (X["a"] + 2 * X["b"] + rng.normal(0, 3, n)).round(1).rename("y")
+
+
+def error(X: Any, y: Any, X_scored: Any, y_scored: Any, **rules: Any) -> float:
+    return tl.rmse(y_scored, tl.TreeRegressor(**rules).fit(X, y).predict(X_scored))
+
+
+def training_error(size: int, X: pd.DataFrame, y: pd.Series) -> float:
+    return error(X, y, X, y, max_leaf_nodes=size)
+
+
+DEPTH = "`max_depth` counts questions on a path. The number of leaves is `max_leaf_nodes`."
+
+lesson.question(
+    "training_curve_shape",
+    correct="c",
+    explanations={
+        "a": "A U is what overfitting looks like, but these are the rows that the tree was "
+        "fitted to. Can a split fit them worse?",
+        "b": "Would every split gain the same? The tree takes the best ones first.",
+        "c": "A split could always keep its parent's mean on both sides, so it cannot add to the "
+        "RSS, and the largest gains are taken first.",
+        "d": "Noise can be fitted too: any two rows with different masses are worth parting.",
+    },
+)
+
+lesson.function(
+    "training_error",
+    training_error,
+    cases=lambda rng: [(size, *rows(rng, n)) for size, n in [(2, 6), (1, 6), (3, 20), (9, 40)]],
+    mistakes={
+        DEPTH: lambda size, X, y: error(X, y, X, y, max_depth=size),
+        "That is the MSE. Take its square root, or use `tl.rmse`.": (
+            lambda *given: training_error(*given) ** 2
+        ),
+        "That is the RSS. Divide by the rows and take the root, or use `tl.rmse`.": (
+            lambda size, X, y: len(y) * training_error(size, X, y) ** 2
+        ),
+        "That is R², which `score` gives. Use `tl.rmse` on the tree's predictions.": (
+            lambda size, X, y: tl.TreeRegressor(max_leaf_nodes=size).fit(X, y).score(X, y)
+        ),
+        "The tree grew in full. Give it `max_leaf_nodes=size`.": (
+            lambda size, X, y: error(X, y, X, y)
+        ),
+    },
+    hints=[
+        "`tl.TreeRegressor(max_leaf_nodes=size).fit(X, y)` gives a fitted tree.",
+        "Compare `y` with `tree.predict(X)`.",
+    ],
+)
+
+
+def training_curve(sizes: list[int], X: pd.DataFrame, y: pd.Series) -> list[float]:
+    return [training_error(size, X, y) for size in sizes]
+
+
+def curve_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
+    return [(sizes, *rows(rng, n)) for sizes, n in [([1, 3], 6), ([2, 4, 8], 20), ([5, 12], 40)]]
+
+
+lesson.function(
+    "training_curve",
+    training_curve,
+    cases=curve_cases,
+    mistakes={
+        "The list holds only the last error. Make it before the loop, and append inside.": (
+            lambda sizes, X, y: training_curve(sizes[-1:], X, y)
+        ),
+        "The list holds only the first error. Return after the loop has ended.": (
+            lambda sizes, X, y: training_curve(sizes[:1], X, y)
+        ),
+        "Those are the errors at 1, 2, 3 … leaves. Use the numbers in `sizes`.": (
+            lambda sizes, X, y: training_curve([*range(1, len(sizes) + 1)], X, y)
+        ),
+    },
+    hints=["Call `training_error` once for each size, and collect the results in a list."],
+)
+
+
+def held_out_curve(sizes: list[int], X: Any, y: Any, X_test: Any, y_test: Any) -> list[float]:
+    return [error(X, y, X_test, y_test, max_leaf_nodes=size) for size in sizes]
+
+
+lesson.function(
+    "held_out_curve",
+    held_out_curve,
+    cases=lambda rng: [(*case, *rows(rng, len(case[1]) - 2)) for case in curve_cases(rng)],
+    mistakes={
+        "Those are training errors. Predict `X_test`, and compare with `y_test`.": (
+            lambda sizes, X, y, X_test, y_test: training_curve(sizes, X, y)
+        ),
+        "The trees were fitted to the test rows. Fit to `X, y`; the test rows only score.": (
+            lambda sizes, X, y, X_test, y_test: training_curve(sizes, X_test, y_test)
+        ),
+        DEPTH: lambda sizes, *data: [error(*data, max_depth=size) for size in sizes],
+    },
+    hints=["Fit each tree just as before. Only the rows given to `predict` and `tl.rmse` change."],
+)
+
+
+@cache
+def true_curves(every_predictor: bool) -> dict[str, np.ndarray]:
+    """The lab's errors at 1, 2, 3 … leaves."""
+    train, test = tl.split(tl.datasets.penguins().dropna(), random_state=0)
+    names = train.columns.drop("body_mass_g") if every_predictor else TWO
+    tree = tl.TreeRegressor().fit(train[names], train["body_mass_g"])
+    parts = {"training": train, "test": test}
+    return {name: errors_by_size(tree, part, part["body_mass_g"]) for name, part in parts.items()}
+
+
+def heights(curve: np.ndarray, sizes: Any) -> np.ndarray:
+    return curve[np.clip(np.asarray(sizes, int), 1, len(curve)) - 1]
+
+
+def shows(figure: Any, curve: np.ndarray) -> list[Any]:
+    """The traces that follow a curve, at whichever sizes the student chose."""
+    traces = [trace for trace in figure.data if trace.x is not None and trace.y is not None]
+    return [trace for trace in traces if np.allclose(trace.y, heights(curve, trace.x), atol=0.51)]
+
+
+NOT_A_FIGURE = "Pass the figure that `tl.plot_lines` returns. `.show()` returns nothing."
+NO_CURVE = "No curve shows the {} RMSE against the number of leaves. Did you pass `x=sizes`?"
+OTHER_PREDICTORS = "Those errors come from another set of predictors than the one asked for."
+TOO_FEW = "Show the whole story: at least 6 sizes, from 2 leaves or fewer to 100 or more."
+NO_TITLES = "Name both axes, with `x_title=` and `y_title=`."
+SWAPPED = "The legend has the curves the wrong way round: which rows was the tree fitted to?"
+NO_LOG = "The small trees are squeezed against the left edge. Use `log_x=True`."
+NO_FINDING = "Add a `title=` that says what the plot shows."
+
+
+def judge_plot(figure: Any, final: bool) -> str | None:
+    if not hasattr(figure, "layout"):
+        return NOT_A_FIGURE
+    for name, other in [("training", "test"), ("test", "train")][: 1 + final]:
+        if not (traces := shows(figure, true_curves(final)[name])):
+            elsewhere = shows(figure, true_curves(not final)[name])
+            return OTHER_PREDICTORS if elsewhere else NO_CURVE.format(name)
+        sizes = traces[0].x
+        if len(set(sizes)) < 6 or min(sizes) > 2 or max(sizes) < 100:
+            return TOO_FEW
+        if (traces[0].name or "").lower().startswith(other):
+            return SWAPPED
+    layout = figure.layout
+    if not (layout.xaxis.title.text and layout.yaxis.title.text):
+        return NO_TITLES
+    if final and layout.xaxis.type != "log":
+        return NO_LOG
+    return NO_FINDING if final and not (layout.title.text or layout.annotations) else None
+
+
+def plot(final: bool, names: dict[str, str], sizes: list[int] = SIZES, **changes: Any) -> Any:
+    """`names` maps each curve's label to the errors that it really shows."""
+    curves = {label: heights(true_curves(final)[name], sizes) for label, name in names.items()}
+    options = {"x": sizes, "x_title": "leaves", "y_title": "RMSE (g)", "log_x": True}
+    return tl.plot_lines(curves, **options | {"title": "Error against size"} | changes)
+
+
+ONE, BOTH = {"training": "training"}, {"training": "training", "test": "test"}
+
+lesson.result(
+    "training_plot",
+    partial(plot, False, ONE),
+    judge=partial(judge_plot, final=False),
+    mistakes={
+        NO_CURVE.format("training"): partial(plot, False, ONE, x=None),
+        TOO_FEW: partial(plot, False, ONE, SIZES[:4]),
+        NO_TITLES: partial(plot, False, ONE, x_title=""),
+        OTHER_PREDICTORS: partial(plot, True, ONE),
+        NOT_A_FIGURE: lambda: SIZES,
+    },
+    hints=[
+        "Choose `sizes`, such as 1, 2, 4 … 128, and get `errors = training_curve(sizes, X, y)`.",
+        'Then call `tl.plot_lines({"training": errors}, x=sizes, x_title=…, y_title=…)`.',
+    ],
+    takeaway="That is the plot that the lecture asks for.",
+)
+
+lesson.question(
+    "held_out_shape",
+    correct="a",
+    explanations={
+        "a": "Early splits find patterns that new penguins share. Late ones fit accidents of the "
+        "training rows, and carry them into every prediction.",
+        "b": "That is guaranteed only for the rows that chose the splits.",
+        "c": "Needless splits are not harmless: each mean then rests on fewer penguins.",
+    },
+)
+
+lesson.question(
+    "smaller_mindev",
+    correct="b",
+    explanations={
+        "a": "That would need `mindev` to be the only rule in force. Read the call again.",
+        "b": "`mindev` holds back no leaf, so easing it does nothing. The next cell shows why.",
+        "c": "A smaller `mindev` lets weaker splits through, so it can never remove one.",
+        "d": "Could a leaf hold one penguin, with the settings in that call?",
+    },
+)
+
+lesson.question(
+    "full_tree_error",
+    correct="c",
+    explanations={
+        "a": "No depth limit is set, and no stopping rule is hidden in a default.",
+        "b": "A greedy tree may need more splits than the best one, but it keeps on splitting.",
+        "c": "No cutoff can part rows that agree on every predictor, so they share a mean.",
+    },
+)
+
+lesson.result(
+    "lab_plot",
+    partial(plot, True, BOTH),
+    judge=partial(judge_plot, final=True),
+    mistakes={
+        NO_CURVE.format("test"): partial(plot, True, ONE),
+        OTHER_PREDICTORS: partial(plot, False, BOTH),
+        SWAPPED: partial(plot, True, {"test": "training", "training": "test"}),
+        NO_LOG: partial(plot, True, BOTH, log_x=False),
+        NO_FINDING: partial(plot, True, BOTH, title=""),
+    },
+    hints=[
+        "Call your two curve functions with `train[everything]` and `test[everything]`.",
+        'Give `tl.plot_lines` both at once: `{"training": …, "test": …}`.',
+    ],
+    takeaway="The lab is done.",
+)
+
+lesson.reading(
+    "read_your_plot",
+    covers=[
+        "Training error falls all the way to zero, so it cannot choose a size.",
+        "Test error is least at about 4 to 8 leaves, near 350 g, and climbs to about 500 g.",
+        "Smaller trees underfit (bias); larger ones follow the noise (variance).",
+        "The lowest point was chosen with these same 84 test rows, so it flatters the tree, and "
+        "another split would move it. Cross-validation on the training rows is the remedy.",
+    ],
+)
