@@ -18,6 +18,7 @@ from treelab.plots.scores import roc_panel
 from treelab.plots.text import count, shorten
 
 SHARES = 1  # The panel that answers clicks.
+HALVES: dict[str, Any] = {"tickvals": [0, 0.5, 1], "ticktext": ["0", "0.5", "1"]}
 
 
 class ClassifyExplorer(Explorer):
@@ -36,8 +37,10 @@ class ClassifyExplorer(Explorer):
         sizes = self.data.y.value_counts().sort_index()
         classes = {str(name): k for k, name in enumerate(self.tree(2, "gini").classes_)}
         rarest = classes[str(sizes[sizes > 0].idxmin())]
+        threshold = controls.slider("Threshold", 0.5, 0.0, 1.0, step=0.01)
+        threshold.layout.flex = "1 1 440px"  # Room for its hundred steps.
         return {
-            "threshold": controls.slider("Threshold", 0.5, 0.0, 1.0, step=0.01),
+            "threshold": threshold,
             "leaves": controls.slider("Most leaves", 6, 2, 12),
             "sought": controls.choice("Look for", rarest, classes),
             "criterion": controls.choice("Grow by", "gini", {"Gini": "gini", "entropy": "entropy"}),
@@ -79,11 +82,12 @@ class ClassifyExplorer(Explorer):
             curve = tl.roc_curve(is_sought, proba[:, sought])
             curve["class"] = tree.classes_[sought]
             roc = roc_panel(curve, tree.classes_, title=f"ROC, {rows} rows")
+            roc.x, roc.y = roc.x | HALVES, roc.y | HALVES
             roc.marks[-1]["mode"] = "lines+markers"
             roc.marks.append(marks.ring(alarms / others, found / members))
         else:
             roc = Panel([marks.note("No curve: these\nrows lack a class")], title="ROC")
-        figure = arrange([regions, shares, roc], widths=[35, 21, 28], height=380)
+        figure = arrange([regions, shares, roc], widths=[35, 19, 30], height=370)
         scored = "train" if rows == "training" else "test"
         line = f"flagged = model.predict_proba({scored})[:, {sought}] >= {threshold}"
         return View(figure, sentence, data.code(tree, line))
@@ -107,7 +111,7 @@ def shares_panel(
     hover = {"hovertext": texts, "hovertemplate": "%{hovertext}<extra></extra>"}
     bars = marks.boxes(corners, fills, {"width": 0}, **hover)
     bar = marks.rule(x=threshold, colour=theme.HIGHLIGHT, dash="solid", width=3)
-    across = axis("share", (-0.02, 1.02), tickvals=[0, 0.5, 1])
+    across = axis("share", (-0.02, 1.02), **HALVES)
     up = axis("leaf", (len(leaves) - 0.5, -0.5), labels=[letters[leaves[i].id] for i in ranked])
     return Panel([bars, bar], across, up, "Training shares")
 

@@ -40,7 +40,7 @@ class PruneExplorer(Explorer):
         steps = [float(f"{step}e{p}") for p in range(power - 4, power + 2) for step in STEPS]
         self.alphas = steps[: np.searchsorted(steps, total) + 1]
         self.limits = tuple(np.quantile(y, [0.02, 0.98]))
-        alpha = controls.step_slider("α, the price of a leaf", steps[15], self.alphas)
+        alpha = controls.step_slider("α, the price of a leaf", steps[16], self.alphas)
         return {
             "alpha": alpha,
             "play": controls.play(alpha, seconds_per_step=0.5),
@@ -123,7 +123,7 @@ class PruneExplorer(Explorer):
         if test:
             drawn.append(marks.line(self.alphas, curves["test"], "test", theme.TEST, width=2))
         # The bare root's error would flatten the valley, which is the part to be read.
-        low = (cv - 3 * error).min()
+        low = (cv - 1.5 * error).min()
         high = max(cv[0] + 2 * error[0], (cv.min() + cv.max()) / 2)
         return Panel(drawn, self.alpha_axis(), axis("RMSE", marks.padded([low, high])))
 
@@ -132,4 +132,5 @@ class PruneExplorer(Explorer):
 
 
 def one_se_limit(curves: pd.DataFrame) -> float:
-    return float((curves["cv"] + curves["std_error"])[curves["cv"].idxmin()])
+    best = curves.iloc[curves["cv"].argmin()]
+    return float(best["cv"] + best["std_error"])
