@@ -14,6 +14,10 @@ Seeds = NDArray[np.uint64]
 # to stay in the processor's cache.
 BATCH_CELLS = 60_000
 
+# glibc hands large freed arrays back to the system, and pays again to touch their replacements,
+# until it has seen one still larger. This array is never touched, so it costs no memory.
+np.empty(30_000_000, np.uint8)
+
 
 def ranges(start: Ints, length: Ints) -> Ints:
     """Many ranges end to end: starts (0, 10) and lengths (2, 3) give 0, 1, 10, 11, 12."""

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from treelab.engine.grow import Layer, StoppingRules
-from treelab.engine.routing import NO_SIDES
+from treelab.engine.routing import LEFT, NO_SIDES, RIGHT
 from treelab.engine.table import Table
 from treelab.engine.trees import Stop, Trees
 
@@ -32,17 +32,14 @@ def assemble(layers: Sequence[Layer], table: Table, rules: StoppingRules) -> Tre
     children = np.arange(len(n), dtype=np.int32).repeat(2).reshape(-1, 2)
     column, threshold, sides = np.zeros(len(n), np.int32), np.zeros(len(n)), NO_SIDES
     if splits := [each for each in all_splits if each is not None]:
-        _, columns, lowers, uppers, all_sides = zip(*splits, strict=True)
+        columns, lowers, uppers, all_sides = zip(*splits, strict=True)
         n_searched = np.fromiter(map(len, searches), np.intp)
         searched = np.concatenate(searches) + first.repeat(n_searched)
         splitting = np.concatenate(splittings)
         inner = searched[splitting]
         stop[inner] = Stop.NONE
 
-        # Each layer below a root holds left children in its first half and right ones after.
-        is_left = np.arange(len(n)) < (first + size // 2).repeat(size)
-        children[inner, 0] = np.flatnonzero(is_left & (depth > 0))
-        children[inner, 1] = np.flatnonzero(~is_left & (depth > 0))
+        children[inner] = np.flatnonzero(depth > 0).reshape(-1, 2)
 
         chosen, lower, upper = (np.concatenate(x)[splitting] for x in (columns, lowers, uppers))
         column[inner], threshold[inner] = chosen, table.threshold(chosen, lower, upper)
@@ -50,7 +47,15 @@ def assemble(layers: Sequence[Layer], table: Table, rules: StoppingRules) -> Tre
         sides = np.concatenate(all_sides, axis=1)
         first_searched = (n_searched.cumsum() - n_searched)[n_searched > 0]
         place = sides[0] + first_searched.repeat([each.shape[1] for each in all_sides])
-        sides = np.vstack((searched[place], sides[1:]))[:, splitting[place]]
+        sides = np.vstack((searched[place], sides[1:])).compress(splitting[place], axis=1)
+
+        # A category with two levels in its node was simply cut between them.
+        is_named = np.zeros(len(n), bool)
+        is_named[sides[0]] = True
+        pair = (table.is_category[chosen] & ~is_named[inner]).nonzero()[0]
+        for rank, side in ((lower, LEFT), (upper, RIGHT)):
+            code = table.code(chosen[pair], rank[pair])
+            sides = np.hstack((sides, (inner[pair], code, np.full_like(code, side))))
 
     for offset, stops in zip(first, all_stops, strict=True):
         for nodes, why in stops:

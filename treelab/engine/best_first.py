@@ -15,53 +15,53 @@ from treelab.engine.trees import Stop
 
 
 @dataclass
-class Offer:
+class Bid:
     """A node's best split, and the list of its level in which to record a refusal."""
 
     gain: float
     node: int
     stops: list[tuple[Ints, Stop]]
     accepted: bool = False
-    children: list["Offer"] = field(default_factory=list)
+    children: list["Bid"] = field(default_factory=list)
 
 
 class LeafBudget:
     def __init__(self, max_leaf_nodes: int, n_trees: int) -> None:
         self.n_splits = max_leaf_nodes - 1
-        self.roots: list[list[Offer]] = [[] for _ in range(n_trees)]
-        self.families = self.roots  # for each node of the coming level, where its offer belongs
-        self.standing: list[Offer] = []
+        self.roots: list[list[Bid]] = [[] for _ in range(n_trees)]
+        self.families = self.roots  # for each node of the coming level, where its bid belongs
+        self.standing: list[Bid] = []
 
     def admit(
         self, nodes: Ints, can_split: Bools, gain: Floats, stops: list[tuple[Ints, Stop]]
     ) -> Bools:
         """Which of a level's `nodes` may split. `gain` is a share of the root's impurity."""
         pairs = zip(gain[can_split].round(12).tolist(), nodes[can_split].tolist(), strict=True)
-        offers = [Offer(*pair, stops) for pair in pairs]
-        for offer in offers:
-            self.families[offer.node].append(offer)
-        contenders = self.standing + offers
-        for offer in contenders:
-            offer.accepted = False
-        self.standing = [offer for root in self.roots for offer in self._replay(root)]
-        for offer in contenders:
-            if not offer.accepted:
-                offer.stops.append((np.array([offer.node]), Stop.MAX_LEAF_NODES))
-        self.families = [offer.children for offer in offers if offer.accepted] * 2
+        bids = [Bid(*pair, stops) for pair in pairs]
+        for bid in bids:
+            self.families[bid.node].append(bid)
+        contenders = self.standing + bids
+        for bid in contenders:
+            bid.accepted = False
+        self.standing = [bid for root in self.roots for bid in self._replay(root)]
+        for bid in contenders:
+            if not bid.accepted:
+                bid.stops.append((np.array([bid.node]), Stop.MAX_LEAF_NODES))
+        self.families = [bid.children for bid in bids if bid.accepted for _ in "lr"]
         admitted = can_split.copy()
-        admitted[can_split] = [offer.accepted for offer in offers]
+        admitted[can_split] = [bid.accepted for bid in bids]
         return admitted
 
-    def _replay(self, offers: list[Offer]) -> list[Offer]:
-        """Accept the largest gain on offer, or the oldest of equals, until the budget is spent."""
-        accepted: list[Offer] = []
-        waiting: list[tuple[float, int, int, Offer]] = []
+    def _replay(self, bids: list[Bid]) -> list[Bid]:
+        """Accept the largest gain in sight, or the oldest of equals, until the budget is spent."""
+        accepted: list[Bid] = []
+        waiting: list[tuple[float, int, int, Bid]] = []
         while len(accepted) < self.n_splits:
-            for side, offer in enumerate(offers):
-                heappush(waiting, (-offer.gain, len(accepted), side, offer))
+            for side, bid in enumerate(bids):
+                heappush(waiting, (-bid.gain, len(accepted), side, bid))
             if not waiting:
                 break
             best = heappop(waiting)[-1]
-            best.accepted, offers = True, best.children
+            best.accepted, bids = True, best.children
             accepted.append(best)
         return accepted

@@ -1,23 +1,25 @@
 """Every way to split every node of a level on some columns, and the best way for each node."""
 
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelab.engine.arrays import Floats, Ints, ranges
+from treelab.engine.arrays import Floats, Ints
 from treelab.engine.categories import LevelOrder
-from treelab.engine.chance import ticket
 from treelab.engine.impurity import TIE, Criterion, Cuts
 from treelab.engine.level import Level
+from treelab.engine.offer import Offer
 from treelab.engine.routing import LEFT, NO_SIDES, RIGHT
-from treelab.engine.table import MISSING, Table
-from treelab.engine.tally import tally
+from treelab.engine.table import MISSING
+from treelab.engine.tally import Histogram, tally
+
+ABOVE_ZERO = 1e-300
 
 
 class Splits(NamedTuple):
     """One split for each of k nodes. It falls between the ranks `lower` and `upper`."""
 
-    gain: Floats  # in the criterion's own units
     column: Ints
     lower: Ints
     upper: Ints
@@ -25,105 +27,81 @@ class Splits(NamedTuple):
 
 
 class Candidates:
-    """A cut after each entry of a tally. Building these needs the rows but not their outcomes.
+    """The cuts of a tally. Building these needs the rows, but not their outcomes."""
 
-    `columns` is (1, slots) if all nodes share them, or else (k, slots).
-    """
-
-    def __init__(self, table: Table, level: Level, columns: Ints, min_leaf: int) -> None:
-        self.table, self.seed, self.min_leaf = table, level.seed, min_leaf
-        k, slots = len(level.size), columns.shape[1]
-        offset = columns.T * table.n_rows
-        ranks = table.ranks.take(
-            (offset if len(columns) == 1 else level.spread(offset)) + level.row
-        )
-        self.width = int(table.n_ranks[columns].max())
-        self.tally = tally(ranks, level, self.width)
-
-        self.column = (columns.repeat(k, axis=0) if len(columns) == 1 else columns).ravel()
-        self.run = self.tally.key // self.width
-        n = level.n.repeat(slots)
-        right = np.add.accumulate(n).take(self.run) - self.tally.running_count
-        self.cuts = Cuts(self.run // slots, n.take(self.run) - right, right, min_leaf)
-        edges = np.concatenate((BEFORE_FIRST, (right == 0).nonzero()[0])) + 1
-        self.run_start, self.run_length = edges[:-1], edges[1:] - edges[:-1]
-        self.node_start = edges[:-1:slots]
-
-        self.categories = self.gaps = None
-        is_category = table.is_category[self.column]
-        if len(runs := (is_category & (self.run_length > 2)).nonzero()[0]):
-            self.categories = LevelOrder(self.run_start[runs], self.run_length[runs], self.cuts)
-        if np.count_nonzero(table.has_missing):
-            top = self.rank(edges[1:] - 1) == table.n_ranks[self.column] - 1
-            self.has_gap = top & table.has_missing[self.column] & ~is_category
-            self.gaps = self.has_gap.nonzero()[0]
-
-    def rank(self, entry: Ints) -> Ints:
-        return self.tally.key.take(entry, mode="clip") % self.width
-
-    def best(self, criterion: Criterion, centred: list[Ints]) -> Splits:
-        sums = [self.tally.running(outcome) for outcome in centred]
-        gain = criterion.gain(sums, self.cuts)
-        tolerance = criterion.unit() * TIE
-        order = missing_left = None
-        if self.categories:
-            order, gain[self.categories.entry] = self.categories.score(
-                criterion, sums, self.min_leaf
+    def __init__(self, offer: Offer, level: Level, min_leaf: int) -> None:
+        self.offer, self.min_leaf, ranks = offer, min_leaf, offer.ranks(level)
+        self.tally = grid = tally(ranks, level, offer)
+        self.cuts = Cuts(grid.node, grid.left, grid.right, min_leaf, grid.ends_rank)
+        if offer.has_gaps:
+            # Missing values rank last, so every cut has them on its right. Try the left too.
+            top = offer.table.missing_rank[offer.columns]
+            is_missing = ranks == (top if offer.is_shared else top.take(level.node, axis=1))
+            slot, self.missing_row = np.divmod(np.flatnonzero(is_missing), len(level.row))
+            self.missing_run = slot * level.k + level.node[self.missing_row]
+            self.n_missing = self._missing_sums(level.weighted(np.ones(len(level.row))), level)
+            left, right = (grid.spread(sign * self.n_missing) for sign in (1, -1))
+            self.moved_cuts = Cuts(
+                grid.node, grid.left + left, grid.right + right, min_leaf, grid.ends_rank
             )
-        if self.gaps is not None and len(self.gaps):
-            missing_left = self._try_missing_on_left(criterion, sums, gain, tolerance)
+        self.known: dict[bytes, Splits] = {}
 
-        most = np.maximum.reduceat(gain, self.node_start)
-        tied = (gain >= (most - tolerance).take(self.cuts.node)).nonzero()[0]
-        entry = self._break_ties(tied)
-        column = self.column[self.run[entry]]
-        sides = self._level_sides(entry, column, order)
-        if missing_left is not None:
-            node = self.has_gap[self.run[entry]].nonzero()[0]
-            side = np.where(missing_left[entry[node]], LEFT, RIGHT)
+    def best(self, criterion: Criterion) -> tuple[Floats, Splits]:
+        """Each node's best gain, which is zero if it has no cut, and the split that gives it."""
+        grid, order = self.tally, None
+        sums = grid.left_sums(criterion)
+        gain = plain_gain = criterion.gain(sums, self.cuts)
+        if self.offer.has_gaps:
+            missing = (self._missing_sums(each, criterion.level) for each in criterion.centred)
+            moved = [left + grid.spread(more) for left, more in zip(sums, missing, strict=True)]
+            gain = np.maximum(gain, criterion.gain(moved, self.moved_cuts))
+        most, tolerance = grid.most(gain), criterion.unit() * TIE
+        enough = np.maximum(most - tolerance, ABOVE_ZERO)
+        if self.offer.takes_subsets and self._subset_may_win(criterion, sums, enough):
+            order, gain[self.levels.spot] = self.levels.score(criterion, sums, self.min_leaf)
+            most = grid.most(gain)
+            enough = np.maximum(most - tolerance, ABOVE_ZERO)
+
+        spot = grid.first(gain, enough)
+        key = spot[0].tobytes() + spot[1].tobytes()
+        if order is None and key in self.known:  # boosting often makes the same choice again
+            return most, self.known[key]
+        (slot, lower), nodes = grid.slot_and_rank(spot), np.arange(len(most))
+        column, sides = self.offer.column(slot, nodes), NO_SIDES
+        if order is not None:
+            node, rank, side = self.levels.sides(slot, lower, order)
+            sides = np.array((node, self.offer.table.code(column[node], rank), side))
+        if self.offer.has_gaps:
+            node = np.logical_and(self.n_missing[slot, nodes], most).nonzero()[0]
+            side = np.where(plain_gain[spot] < enough, LEFT, RIGHT)[node]
             sides = np.hstack((sides, (node, np.full_like(node, MISSING), side)))
-        return Splits(most, column, self.rank(entry), self.rank(entry + 1), sides)
+        splits = Splits(column, lower, grid.next_rank(spot), sides)
+        if sides is NO_SIDES:
+            self.known[key] = splits
+        return most, splits
 
-    def _break_ties(self, tied: Ints) -> Ints:
-        """Each node's first tied entry, in the order of its columns or of their random draw."""
-        first = tied.searchsorted(self.node_start)
-        if self.seed is None:
-            return tied[first]
-        draw = ticket(self.seed[self.cuts.node[tied]], self.column[self.run[tied]])
-        draw_then_entry = (draw >> 33 << 32).view(np.int64) | tied
-        return np.minimum.reduceat(draw_then_entry, first) & 0xFFFFFFFF
+    def _missing_sums(self, per_row: Floats, level: Level) -> Floats:
+        """(slots, k)"""
+        size = len(self.offer.columns) * level.k
+        return np.bincount(self.missing_run, per_row[self.missing_row], size).reshape(-1, level.k)
 
-    def _try_missing_on_left(
-        self, criterion: Criterion, sums: list[Ints], gain: Floats, tolerance: Floats
-    ) -> Ints:
-        """Missing values rank last, so they were on the right. Raise `gain` where left is better."""
-        start, present = self.run_start[self.gaps], self.run_length[self.gaps] - 1
-        entry, last = ranges(start, present), (start + present - 1).repeat(present)
-        node, missing = self.cuts.node[entry], self.cuts.right[last]
-        left, right = self.cuts.left[entry] + missing, self.cuts.right[entry] - missing
-        # A run adds up to zero, so its missing rows add up to minus all the others.
-        moved = [running[entry] - running[last] for running in sums]
-        other = criterion.gain(moved, Cuts(node, left, right, self.min_leaf))
-        better = other > gain[entry] + np.broadcast_to(tolerance, len(self.node_start))[node]
-        gain[entry[better]] = other[better]
-        missing_left = np.zeros(len(gain), bool)
-        missing_left[entry[better]] = True
-        return missing_left
+    @cached_property
+    def levels(self) -> LevelOrder:
+        return LevelOrder(self.tally, self.offer.table.takes_subsets[self.offer.columns])
 
-    def _level_sides(self, entry: Ints, column: Ints, order: Ints | None) -> Ints:
-        """For splits on a category: the levels up to the chosen entry go left."""
-        node = self.table.is_category[column].nonzero()[0]
-        if not len(node):
-            return NO_SIDES
-        run = self.run[entry[node]]
-        place = ranges(self.run_start[run], self.run_length[run])
-        node = node.repeat(self.run_length[run])
-        side = np.where(place <= entry[node], LEFT, RIGHT)
-        if self.categories:
-            stands_at = np.arange(len(self.run))
-            stands_at[self.categories.entry] = self.categories.entry[order]
-            place = stands_at[place]
-        return np.array((node, self.table.code(column[node], self.rank(place)), side))
+    def _subset_may_win(self, criterion: Criterion, sums: list[Any], enough: Floats) -> bool:
+        """Of three levels, every subset is one against the rest, which is quick to rule out."""
+        if self.one_against_rest is not None:
+            bins, cuts = self.one_against_rest
+            alone = [left[bins] - left[bins - 1] for left in sums]
+            if not np.count_nonzero(criterion.gain(alone, cuts) >= enough):
+                return False
+        return len(self.levels.node) > 0
 
-
-BEFORE_FIRST = np.array([-1])
+    @cached_property
+    def one_against_rest(self) -> tuple[Ints, Cuts] | None:
+        grid, bins = self.tally, self.offer.level_bins
+        if bins is None or not isinstance(grid, Histogram) or len(grid.node) > 32:
+            return None
+        count = grid.count[bins]
+        return bins, Cuts(grid.node, count, grid.left[-1] - count, 1)

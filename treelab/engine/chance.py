@@ -6,7 +6,8 @@ the node, column) does not, so tree b is the same whatever else is grown beside 
 
 import numpy as np
 
-from treelab.engine.arrays import Ints, Seeds
+from treelab.engine.arrays import Bools, Ints, Seeds
+from treelab.limits import MAX_COLUMNS
 
 
 def derive(seed: Seeds, label: Ints) -> Seeds:
@@ -22,22 +23,36 @@ def tree_seeds(seed: int, trees: Ints) -> Seeds:
     return derive(derive(np.array([seed], np.uint64), np.array([0])), trees)
 
 
-def lottery(seeds: Seeds, n: int) -> Seeds:
-    """(len(seeds), n) tickets. Labels count down from -2, clear of those that name a child."""
-    return ticket(seeds[:, None], np.arange(n))
+def child_seeds(seed: Seeds) -> Seeds:
+    """Each seed's left and right child, in turn."""
+    return np.column_stack(tuple(derive(seed, np.array([[0], [1]])))).ravel()
 
 
-def ticket(seed: Seeds, holder: Ints) -> Seeds:
-    return derive(seed, -2 - holder)
+def row_tickets(seeds: Seeds, n: int) -> Seeds:
+    """(len(seeds), n) random numbers. Their labels count down, clear of a child's 0 and 1."""
+    return derive(~seeds[:, None], -2 - np.arange(n))
 
 
 def bootstrap_counts(seeds: Seeds, n: int) -> Ints:
     """(len(seeds), n): how often each row comes up in n draws with replacement."""
-    rows = ((lottery(~seeds, n) >> 32) * n >> 32).astype(np.intp)
+    rows = ((row_tickets(seeds, n) >> 32) * n >> 32).astype(np.intp)
     rows += n * np.arange(len(seeds))[:, None]
     return np.bincount(rows.ravel(), minlength=rows.size).reshape(rows.shape)
 
 
-def winners(tickets: Seeds, how_many: int) -> Ints:
-    """The holders of the lowest tickets in each row: a draw without replacement."""
-    return np.argpartition(tickets, how_many - 1, axis=1)[:, :how_many]
+COLUMN_KEYS = derive(np.zeros(1, np.uint64), np.arange(MAX_COLUMNS)) | 1
+
+
+def ticket(seed: Seeds, column: Ints) -> Seeds:
+    """A column's place in a node's draw. The seed is well mixed, so one product is enough."""
+    return seed * COLUMN_KEYS.take(column)
+
+
+def draw_columns(seeds: Seeds, p: int, how_many: int, last: Bools | None = None) -> Ints:
+    """(how_many, len(seeds)): the columns with the lowest tickets. Those marked `last` wait."""
+    columns, bits = np.arange(p, dtype=np.uint32), p.bit_length()
+    draws = (ticket(seeds[:, None], columns) >> 33 + bits << bits).astype(np.uint32) | columns
+    if last is not None:
+        draws[last] |= 1 << 31
+    draws.sort(axis=1)
+    return (draws[:, :how_many].T & (1 << bits) - 1).astype(np.intp, order="C")

@@ -1,83 +1,95 @@
 """One level of many trees: which rows are in which node."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from treelab.engine.arrays import Bools, Ints, Seeds
-from treelab.engine.chance import bootstrap_counts, derive
+from treelab.engine.arrays import Bools, Floats, Ints, Seeds
+from treelab.engine.chance import bootstrap_counts, child_seeds
 
 
 class Level:
-    """k nodes, whose m rows lie end to end in `row`: the first node's, then the second's.
+    """k nodes and their m rows. A row of the table appears once for each tree that holds it.
 
-    Per row: `row` (in the table) and `weight` (bootstrap repeats, or None if each counts once).
-    Per node: `size` (its stretch of `row`), `n` (counting repeats), `tree` and `seed`.
+    For each row: its `row` in the table, its `node`, and its `weight`, which counts bootstrap
+    repeats and is None if there are none. For each node: its `tree`, its `seed` and its `n` rows.
     """
 
+    # Boosting grows every tree from the same root, and often makes the same splits. Given a
+    # memory, a level keeps whatever does not depend on the outcomes, and the levels below it.
+    memory: "Memory | None" = None
+
     def __init__(
-        self, row: Ints, weight: Ints | None, size: Ints, tree: Ints, seed: Seeds | None = None
+        self, row: Ints, node: Ints, weight: Floats | None, tree: Ints, seed: Seeds | None
     ) -> None:
-        self.row, self.weight, self.size, self.tree, self.seed = row, weight, size, tree, seed
-        self.start = np.add.accumulate(size) - size
-        self.n = size if weight is None else self.total(weight)
-        self.memory: dict[Any, Any] = {}
+        self.row, self.node, self.weight, self.tree, self.seed = row, node, weight, tree, seed
+        self.k = len(tree)
+        self.n = np.bincount(node, weight, self.k).astype(float, copy=False)
+        self.last_row = np.empty(self.k, np.intp)
+        self.last_row[node] = np.arange(len(row))
 
     @classmethod
-    def roots(cls, rows: Sequence[Ints]) -> "Level":
-        """A root for each list of rows."""
-        size = np.array([len(some) for some in rows])
-        return cls(np.concatenate(rows), None, size, np.arange(len(rows)))
+    def roots(cls, row_sets: Sequence[Ints]) -> "Level":
+        """A root for each set of rows."""
+        tree = np.arange(len(row_sets))
+        return cls(np.concatenate(row_sets), tree.repeat([*map(len, row_sets)]), None, tree, None)
 
     @classmethod
     def bootstrap_roots(cls, row_sets: Sequence[Ints], seeds: Seeds) -> "Level":
         """For each seed, a root for a resample of each set of rows. A repeat becomes a weight."""
-        counts = np.hstack([bootstrap_counts(seeds, len(rows)) for rows in row_sets])
-        drawn = counts > 0
-        first = np.cumsum([0, *map(len, row_sets[:-1])])
-        size = np.add.reduceat(drawn, first, axis=1, dtype=np.intp).ravel()
-        cells = drawn.ravel().nonzero()[0]
-        row = np.tile(np.concatenate(row_sets), len(seeds)).take(cells)
-        return cls(row, counts.take(cells), size, np.arange(len(size)), seeds.repeat(len(row_sets)))
+        counts = np.hstack([bootstrap_counts(seeds, len(rows)) for rows in row_sets]).ravel()
+        drawn, tree = (counts > 0).nonzero()[0], np.arange(len(seeds) * len(row_sets))
+        row = np.tile(np.concatenate(row_sets), len(seeds))[drawn]
+        node = tree.repeat([*map(len, row_sets)] * len(seeds))[drawn]
+        return cls(row, node, counts[drawn].astype(float), tree, seeds.repeat(len(row_sets)))
 
-    def total(self, per_row: Any) -> Any:
+    def total(self, per_row: Any) -> Floats:
         """Add up within each node."""
-        return np.add.reduceat(per_row, self.start)
-
-    def spread(self, per_node: Any) -> Any:
-        """Hand each node's value to each of its rows."""
-        return per_node.repeat(self.size, axis=-1)
+        return np.bincount(self.node, per_row, self.k)
 
     def weighted(self, per_row: Any) -> Any:
         return per_row if self.weight is None else per_row * self.weight
 
-    def select(self, nodes: Bools) -> tuple["Level", Ints]:
+    def select(self, wanted: Bools) -> tuple["Level", Ints]:
         """Just these nodes, and where their rows were."""
-        rows = self.spread(nodes).nonzero()[0]
-        seed = None if self.seed is None else self.seed[nodes]
-        return self._rearranged(rows, self.size[nodes], self.tree[nodes], seed), rows
+        rows, *rest = self._part(wanted)
+        return Level(*rest), rows
 
     def children(self, splitting: Bools, goes_right: Bools) -> "Level":
-        """The next level: all left children, then all right ones.
-
-        That order needs no sorting. The rows that go left are already grouped by parent, and so
-        are the rows that go right.
-        """
-        stays = self.spread(splitting)
-        rows = np.concatenate(
-            ((stays > goes_right).nonzero()[0], (stays & goes_right).nonzero()[0])
+        """The next level. The children of the i-th node that splits are 2i and 2i + 1."""
+        row, node, weight, tree, seed = self.row, self.node, self.weight, self.tree, self.seed
+        if np.count_nonzero(splitting) < self.k:
+            rows, row, node, weight, tree, seed = self._part(splitting)
+            goes_right = goes_right[rows]
+        child = node + node
+        child += goes_right
+        return Level(
+            row, child, weight, tree.repeat(2), seed if seed is None else child_seeds(seed)
         )
-        parent = splitting.nonzero()[0]
-        right = np.add.reduceat(goes_right, self.start, dtype=np.intp)[parent]
-        size = np.concatenate((self.size[parent] - right, right))
-        tree = self.tree[parent]
-        seed = None if self.seed is None else derive(self.seed[parent], SIDES).ravel()
-        return self._rearranged(rows, size, np.concatenate((tree, tree)), seed)
 
-    def _rearranged(self, rows: Ints, size: Ints, tree: Ints, seed: Seeds | None) -> "Level":
-        weight = None if self.weight is None else self.weight.take(rows)
-        return Level(self.row.take(rows), weight, size, tree, seed)
+    def _part(self, wanted: Bools) -> tuple[Ints, Ints, Ints, Floats | None, Ints, Seeds | None]:
+        rows, nodes = wanted[self.node].nonzero()[0], wanted.nonzero()[0]
+        renumbered = np.empty(self.k, np.intp)
+        renumbered[nodes] = np.arange(len(nodes))
+        weight = None if self.weight is None else self.weight[rows]
+        seed = None if self.seed is None else self.seed[nodes]
+        return rows, self.row[rows], renumbered[self.node[rows]], weight, self.tree[nodes], seed
 
 
-SIDES = np.array([[0], [1]])
+class Memory(dict[Any, Any]):
+    """What a level keeps. Levels below it share its `room`, which counts how many more may."""
+
+    def __init__(self, room: list[int]) -> None:
+        self.room = room
+
+    def recall(self, key: Any, make: Callable[[], Level]) -> Level:
+        if (level := self.get(key)) is None:
+            level = make()
+            # Most levels never come up again, so keep one only when it does.
+            if key in self and self.room[0] > 0:
+                self.room[0] -= 1
+                self[key], level.memory = level, Memory(self.room)
+            elif self.room[0] > 0:
+                self[key] = None
+        return level

@@ -14,7 +14,7 @@ def node_cost(trees: Trees, cost: str) -> Floats:
     counts = np.rint(trees.value * trees.rows[:, None])
     if cost == "error":
         return trees.rows - counts.max(axis=1)
-    return Entropy.of_counts(counts, trees.rows)
+    return Entropy.of_counts(counts.T, trees.rows)
 
 
 def collapse_alphas(trees: Trees, cost: Floats) -> Floats:

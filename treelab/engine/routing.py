@@ -10,49 +10,43 @@ from typing import Any
 import numpy as np
 
 from treelab.engine.arrays import Bools, Ints
-from treelab.engine.table import NUMBER
+from treelab.engine.table import NUMBER, Points
 
 LEFT, RIGHT = -1, 1
 NO_SIDES = np.empty((3, 0), np.intp)
 
 
 class Router:
-    """`values` and `codes` are (p, n). `column`, `threshold` and `default` have one item a node."""
+    """`values` is (p, n). `column`, `threshold` and `default_right` have one item a node."""
 
-    def __init__(
-        self,
-        values: Any,
-        codes: Ints | None,
-        column: Ints,
-        threshold: Any,
-        sides: Ints = NO_SIDES,
-        default: Bools | None = None,
-    ) -> None:
-        self.values, self.codes, self.threshold = values, codes, threshold
+    def __init__(self, values: Any, column: Ints, threshold: Any) -> None:
+        self.values, self.threshold = values, threshold
         self.first_cell = column * np.intp(values.shape[1])
-        if codes is not None:
-            self._tabulate(sides, np.zeros(len(column), bool) if default is None else default)
+        self.codes: Ints | None = None
 
-    def _tabulate(self, sides: Ints, default_right: Bools) -> None:
+    def follow_sides(self, points: Points, sides: Ints, default_right: Bools | None) -> None:
         """Give each node that `sides` names a row of pushes. The others share two stock rows."""
+        self.codes = points.codes
+        width = max(points.n_codes, sides[1].max(initial=0) + 1)
         node, code, side = sides
-        named = np.zeros(len(default_right), bool)
+        named = np.zeros(len(self.threshold), bool)
         named[node] = True
-        row = np.where(named, named.cumsum() + 1, default_right)
-        # The last place in each row serves all codes beyond those named.
-        self.last_code = code.max(initial=NUMBER) + 1
-        default = np.concatenate(([LEFT, RIGHT], np.where(default_right[named], RIGHT, LEFT)))
-        self.push = default.astype(np.int8)[:, None].repeat(self.last_code + 1, axis=1)
-        self.push[:, NUMBER] = 0
+        row = np.where(named, named.cumsum() + 1, 0 if default_right is None else default_right)
+        self.push = np.zeros((np.count_nonzero(named) + 2, width), np.int8)
+        if default_right is not None:
+            defaults = np.concatenate(([False, True], default_right[named]))
+            self.push[:, NUMBER + 1 :] = np.where(defaults, RIGHT, LEFT)[:, None]
         self.push[row[node], code] = side
-        self.first_push = row * (self.last_code + 1)
+        self.first_push = row * width
 
     def goes_right(self, node: Ints, row: Ints) -> Bools:
-        cell = self.first_cell.take(node)
+        cell = self.first_cell.take(node, mode="wrap")
         cell += row
-        right = self.values.take(cell) >= self.threshold.take(node)
+        right = self.values.take(cell, mode="wrap") >= self.threshold.take(node, mode="wrap")
         if self.codes is None:
             return right
-        place = self.first_push.take(node)
-        place += np.minimum(self.codes.take(cell), np.int16(self.last_code))
-        return self.push.take(place) + right > 0
+        place = self.first_push.take(node, mode="wrap")
+        place += self.codes.take(cell, mode="wrap")
+        push = self.push.take(place, mode="wrap")
+        push += right.view(np.int8)
+        return push > 0

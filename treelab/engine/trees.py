@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -82,19 +83,19 @@ class Trees:
         )
 
     def router(self, points: Points) -> Router:
-        default = None
+        router = Router(points.values, self.column, self.threshold)
         if points.codes is not None:
-            default = self.rows.take(self.children[:, 1]) > self.rows.take(self.children[:, 0])
-        return Router(points.values, points.codes, self.column, self.threshold, self.sides, default)
+            left, right = self.rows.take(self.children.T)
+            router.follow_sides(points, self.sides, right > left)
+        return router
 
-    def leaves(self, points: Points) -> Iterator[tuple[slice, Ints]]:
-        """The leaf of each row in each tree, some rows at a time: (trees, those rows)."""
-        router, is_leaf = self.router(points), self.is_leaf
+    def leaves(self, points: Points) -> Iterator[tuple[slice, slice, Ints]]:
+        """Some trees, some rows, and the leaf of each of those rows in each of those trees."""
+        router, is_inner = self.router(points), ~self.is_leaf
         children = self.children.astype(np.intp).ravel()
-        step = max(1, BATCH_CELLS // 2 // len(self))
-        for first in range(0, points.n_rows, step):
-            rows = np.arange(first, min(first + step, points.n_rows))
-            node, row = self.root.astype(np.intp).repeat(len(rows)), np.tile(rows, len(self))
+        for trees, rows in tiles(len(self), points.n_rows):
+            root, row = self.root[trees].astype(np.intp), np.arange(rows.start, rows.stop)
+            node, row = root.repeat(len(row)), np.tile(row, len(root))
             leaf, walker = np.empty_like(node), np.arange(len(node))
             while len(node):
                 # Checking who has arrived costs as much as a step, so take a few between checks.
@@ -102,15 +103,27 @@ class Trees:
                     right = router.goes_right(node, row)
                     node += node
                     node += right
-                    node = children.take(node)
+                    node = children.take(node, mode="wrap")
                 leaf[walker] = node
-                walking = (~is_leaf.take(node)).nonzero()[0]
+                walking = is_inner.take(node).nonzero()[0]
                 node, row, walker = node.take(walking), row.take(walking), walker.take(walking)
-            yield slice(first, first + step), leaf.reshape(len(self), -1)
+            yield trees, rows, leaf.reshape(len(root), -1)
 
     def apply(self, points: Points) -> Ints:
         """(trees, n) leaves."""
-        return np.hstack([leaf for _, leaf in self.leaves(points)])
+        leaves = np.empty((len(self), points.n_rows), np.intp)
+        for trees, rows, leaf in self.leaves(points):
+            leaves[trees, rows] = leaf
+        return leaves
+
+
+def tiles(n_trees: int, n_rows: int) -> Iterator[tuple[slice, slice]]:
+    """Few trees and few rows at a time, so that both stay in the processor's cache."""
+    walkers = BATCH_CELLS // 3
+    tree_step = min(n_trees, max(8, walkers // n_rows))
+    row_step = max(1, walkers // tree_step)
+    for tree, row in product(range(0, n_trees, tree_step), range(0, n_rows, row_step)):
+        yield slice(tree, tree + tree_step), slice(row, min(row + row_step, n_rows))
 
 
 class Term(NamedTuple):

@@ -64,7 +64,7 @@ class TreeModel(Estimator):
         total = np.tile(self._start(), (points.n_rows, 1))
         for batch in self._batches:
             for trees, value, outputs in self._terms(batch):
-                for rows, leaf in trees.leaves(points):
+                for _, rows, leaf in trees.leaves(points):
                     # Adding in the order of the trees keeps every digit, however they are batched.
                     parts = value.take(leaf, axis=0)
                     parts[0] += total[rows, outputs]
