@@ -15,9 +15,9 @@ from treelab.plots import marks
 from treelab.plots.dependence import dependence_panel, pair_panel
 from treelab.plots.panel import Limits, Panel, arrange
 from treelab.plots.scales import Scale
-from treelab.plots.text import axis_title, number
+from treelab.plots.text import axis_title, escape, number
 
-ROWS_AVERAGED, GRID_SIZE = 200, 30
+START_DEPTH, ROWS_AVERAGED, GRID_SIZE = 5, 200, 30
 MOST_LEVELS = 12  # Of a category with more, the commonest are drawn.
 FEW_VALUES = 7  # A number with no more values than this is drawn like a category.
 MODELS = {"one tree": "tree", "random forest": "forest", "boosted trees": "boosting"}
@@ -38,19 +38,21 @@ class DependenceExplorer(Explorer):
         names = [name for name in self.data.predictors if self.data.table[name].nunique() > 1]
         if not names:
             raise ValueError("No column of X varies. Give X a predictor that does.")
-        merits = self.fit(self.model("tree", 4)).feature_importances_
+        merits = self.fit(self.model("tree", START_DEPTH)).feature_importances_
         merit = dict(zip(self.data.predictors, merits, strict=True))
-        first, second, *_ = [*sorted(names, key=lambda name: -merit[name]), None]
-        seconds = {"nothing": None} | {name: name for name in names}
+        # Numbers make the best surfaces, so start with the two that a tree finds most useful.
+        rank = {name: (_has_levels(self.data.table[name]), -merit[name]) for name in names}
+        first, second, *_ = [*sorted(rank, key=rank.__getitem__), ""]
+        seconds = {"nothing": ""} | {name: name for name in names}
         made = {
-            "model": controls.choice("Model", "tree", MODELS),
-            "d": controls.slider("Depth d", 4, 1, 8),
-            "view": controls.choice("View", "surface", ["surface", "contour"]),
             "first": controls.choice("Vary", first, names),
             "second": controls.choice("and", second, seconds),
+            "view": controls.choice("View", "surface", ["surface", "contour"]),
+            "model": controls.choice("Model", "tree", MODELS),
+            "d": controls.slider("Depth d", START_DEPTH, 1, 8),
         }
         if self.data.has_classes:
-            classes = self.fit(self.model("tree", 4)).classes_.tolist()
+            classes = self.fit(self.model("tree", START_DEPTH)).classes_.tolist()
             made["of_class"] = controls.choice("Class", classes[-1], classes)
         return made
 
@@ -69,15 +71,13 @@ class DependenceExplorer(Explorer):
         for fitted in [self.fit(unfitted)] if model == "tree" else self.grow(unfitted, (15, 50)):
             yield self.picture(fitted, **look)
 
-    def picture(
-        self, model: Any, view: str, first: str, second: str | None, of_class: Any = None
-    ) -> View:
+    def picture(self, model: Any, view: str, first: str, second: str, of_class: Any = None) -> View:
         data = self.data
         size = min(ROWS_AVERAGED, len(data.X))
         rows = data.X.sample(size, random_state=0)
-        if second is None or second == first:
+        if second in ("", first):
             features, view = [first], "ice"
-            limits = self.limits(model.predict(rows))
+            limits = self.limits(0)
             panels = [dependence_panel(model, rows, first, view, of_class=of_class, limits=limits)]
             sentence = (
                 f"Each grey curve is one row's prediction as {first} changes, and the bold curve "
@@ -85,6 +85,8 @@ class DependenceExplorer(Explorer):
             )
         else:
             features = [first, second]
+            if any(_has_levels(data.table[name]) for name in features):
+                view = "heatmap"  # A surface would slope between levels, where nothing lies.
             panels, sentence = self.pair(model, rows, features, view, of_class)
         predicted = model.predict(data.X_test)
         if data.has_classes:
@@ -97,7 +99,7 @@ class DependenceExplorer(Explorer):
             f"rows = train.sample({size}, random_state=0)",
             f"tl.plot_partial_dependence(model, rows, {features!r}, {view!r}{which})",
         )
-        return View(arrange(panels, height=400, widths=[6, 5]), sentence, code)
+        return View(arrange(panels, height=400), sentence, code)
 
     def pair(
         self, model: Any, rows: pd.DataFrame, features: list[str], view: str, of_class: Any
@@ -111,9 +113,13 @@ class DependenceExplorer(Explorer):
             outcome, column = f"probability of {of_class}", 2 + list(model.classes_).index(of_class)
         table = table.iloc[:, [0, 1, column]]
         surface = table.iloc[:, 2].to_numpy().reshape(len(grids[0]), -1)
-        limits = self.limits(surface)
-        left = pair_panel(table, scales, view, outcome, limits, "The average prediction")
-        right = pair_panel(table, scales, "lines", outcome, limits, "Slices through it")
+        # Averages seldom reach the outcome's extremes. If they do, the limits give way.
+        limits = marks.extent([*self.limits(0.03), *marks.extent(surface)])
+        title = "The average prediction" + ", flat for levels" * (view == "heatmap")
+        left = pair_panel(table, scales, view, outcome, limits, title)
+        right = pair_panel(table, scales, "lines", outcome, limits, f"Slices, by {features[1]}")
+        for line in right.marks:  # The title names the predictor, which leaves the key more room.
+            line["name"] = line["name"].removeprefix(escape(f"{features[1]} = "))
         if any(len(s.levels) == MOST_LEVELS < self.data.table[s.name].nunique() for s in scales):
             right.marks.append(marks.footnote(f"the {MOST_LEVELS} commonest levels"))
         pair = " and ".join(features)
@@ -127,12 +133,12 @@ class DependenceExplorer(Explorer):
             f"Interaction makes up {interaction_share(surface):.0%} of the surface's variance."
         )
 
-    def limits(self, drawn: np.ndarray) -> Limits:
-        """Fixed by the outcome, less its extremes. They give way only to keep `drawn` in view."""
+    def limits(self, trim: float) -> Limits:
+        """The outcome's range, less the share `trim` of its rows at each end."""
         if self.data.has_classes:
             return -0.02, 1.02
-        usual = self.data.table[self.data.target].astype(float).quantile([0.03, 0.97])
-        return marks.extent([*marks.padded(usual, 0.08), *marks.extent(drawn)])
+        usual = self.data.table[self.data.target].astype(float).quantile([trim, 1 - trim])
+        return marks.padded(usual, 0.08)
 
 
 def interaction_share(surface: np.ndarray) -> float:
@@ -141,10 +147,15 @@ def interaction_share(surface: np.ndarray) -> float:
     return float((surface - additive).var() / surface.var())
 
 
+def _has_levels(column: pd.Series) -> bool:
+    kind = Scale.of(column).kind
+    return kind == "category" or (kind == "number" and column.nunique() <= FEW_VALUES)
+
+
 def _axis_of(column: pd.Series) -> tuple[Scale, Any]:
-    """A column's scale and grid. Levels, and numbers with few values, get a band each."""
+    """A column's scale and grid."""
     scale, counts = Scale.of(column), column.value_counts(sort=False)
-    if scale.kind == "category" or (scale.kind == "number" and len(counts) <= FEW_VALUES):
+    if _has_levels(column):
         levels = in_order(counts[counts > 0].nlargest(MOST_LEVELS).index.tolist())
         return Scale.of(column, levels), levels
     if len(counts) <= GRID_SIZE:

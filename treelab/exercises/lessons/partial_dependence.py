@@ -1,0 +1,247 @@
+"""Lesson 5: reading a model through its predictions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treelab.exercises import Lesson
+
+lesson = Lesson("05_partial_dependence", "Partial dependence")
+
+
+@dataclass(repr=False)
+class Formula:
+    """A stand-in for a fitted model, whose predictions a student can work out by hand."""
+
+    text: str
+    rule: Callable[[pd.DataFrame], pd.Series]
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        return self.rule(X).to_numpy(float)
+
+    def __repr__(self) -> str:
+        return f"a model that predicts {self.text}"
+
+
+def curve_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
+    """A model, its table, a feature and a grid. No model is linear in the other predictors."""
+    small = pd.DataFrame({"x": [1.0, 2, 3], "z": [0.0, 1, 5]})
+    large = pd.DataFrame(rng.exponential(size=(30, 3)).round(2), columns=["a", "b", "c"])
+    square = Formula("x * z**2", lambda X: X["x"] * X["z"] ** 2)
+    steps = Formula("10 * (b >= c) + a * c", lambda X: 10 * (X["b"] >= X["c"]) + X["a"] * X["c"])
+    return [
+        (square, small, "x", [0.0, 3.0]),
+        (square, small, "z", [1.0, 2.0, 4.0]),
+        (steps, large.set_axis(rng.permutation(30) + 100), "b", [0.1, 0.5, 1.0, 2.5]),
+    ]
+
+
+def all_curves(model: Any, X: pd.DataFrame, feature: str, grid: list[float]) -> np.ndarray:
+    """(len(grid), rows): every row's prediction at every grid value."""
+    return np.array([model.predict(X.assign(**{feature: value})) for value in grid])
+
+
+def curve_of(middle: Callable[[pd.DataFrame], pd.Series]) -> Callable[..., np.ndarray]:
+    """The curve of one made-up row, such as the row of means."""
+    return lambda model, X, feature, grid: all_curves(
+        model, middle(X).to_frame().T, feature, grid
+    ).ravel()
+
+
+def median_of_curves(model: Any, X: pd.DataFrame, feature: str, grid: list[float]) -> np.ndarray:
+    return np.median(all_curves(model, X, feature, grid), axis=1)
+
+
+def average_curve(model: Any, X: pd.DataFrame, feature: str, grid: list[float]) -> np.ndarray:
+    return all_curves(model, X, feature, grid).mean(axis=1)
+
+
+lesson.value(
+    "dependence_by_hand",
+    (5058 * 3 + 5553) / 4,
+    mistakes={
+        "That counts each leaf once. Average over the four penguins, repeats and all.": 5305.5,
+        "That is the prediction for a middling bill. Predict all four, then average.": 5058,
+        "Those are the penguins as they are. First give each a flipper of 220 mm.": 4139.25,
+    },
+    tolerance=1,
+    hints=["Only the last two rules can apply now. Which does each bill choose?"],
+    takeaway="The four bills stay as they were; only the flipper is changed.",
+)
+
+lesson.function(
+    "ice_curve",
+    lambda model, X, row, feature, grid: all_curves(model, X, feature, grid)[:, row],
+    cases=lambda rng: [
+        (model, X, row, feature, grid)
+        for row, (model, X, feature, grid) in zip([2, 1, 7], curve_cases(rng), strict=True)
+    ],
+    mistakes={
+        "That averages over every row. An ICE curve follows just the one at position `row`.": (
+            lambda model, X, row, feature, grid: average_curve(model, X, feature, grid)
+        ),
+        "The curve is flat: `feature` never takes the grid's values before you predict.": (
+            lambda model, X, row, feature, grid: [model.predict(X)[row]] * len(grid)
+        ),
+        "`row` is a position, not an index label. Use `.iloc`.": (
+            lambda model, X, row, feature, grid: all_curves(
+                model, X.loc[[row]], feature, grid
+            ).ravel()
+        ),
+        "Each item is an array of one prediction. Take the number out with `[0]`.": (
+            lambda model, X, row, feature, grid: list(
+                all_curves(model, X.iloc[[row]], feature, grid)
+            )
+        ),
+    },
+    hints=[
+        "`X.iloc[[row]]`, with two pairs of brackets, is a table of one row.",
+        "For each value in the grid: copy that table, set its column `feature`, and predict.",
+    ],
+    takeaway="Nothing in it is special to trees: it works for any model that can predict.",
+)
+
+lesson.function(
+    "average_curve",
+    average_curve,
+    curve_cases,
+    mistakes={
+        "That predicts one average row. Predict every row first, and average afterwards.": (
+            curve_of(pd.DataFrame.mean)
+        ),
+        "That is a total. Divide by the number of rows.": (
+            lambda *case: all_curves(*case).sum(axis=1)
+        ),
+        "That averages over the grid. Average over the rows, to get a number per grid value.": (
+            lambda *case: all_curves(*case).mean(axis=0)
+        ),
+        "That keeps only the rows that already have the value. Give the value to every row.": (
+            lambda model, X, feature, grid: [
+                pd.Series(model.predict(X[X[feature] == value])).mean() for value in grid
+            ]
+        ),
+    },
+    hints=[
+        "Assigning one value to a column sets it in every row. Do that on a copy of `X`.",
+        "For each value, you need the mean of `model.predict` on the changed copy.",
+    ],
+    takeaway="That is partial dependence, by brute force: n predictions for each grid value.",
+)
+
+lesson.function(
+    "median_slice",
+    lambda model, X, feature, grid: curve_of(pd.DataFrame.median)(model, X, feature, grid),
+    curve_cases,
+    mistakes={
+        "That is partial dependence. A slice predicts one made-up row.": average_curve,
+        "That is the median of the predictions. Take each column's median, then predict.": (
+            median_of_curves
+        ),
+        "That row holds the means. Use the medians.": curve_of(pd.DataFrame.mean),
+    },
+    hints=[
+        "`X.median()` is a Series. `.to_frame().T` turns it into a table of one row.",
+        "The slice is that row's ICE curve.",
+    ],
+    takeaway="It costs one prediction for each grid value, but it describes only one row.",
+)
+
+
+def interaction_part(surface: np.ndarray) -> np.ndarray:
+    centred = surface - surface.mean(axis=0)
+    return centred - centred.mean(axis=1, keepdims=True)
+
+
+lesson.function(
+    "interaction_part",
+    interaction_part,
+    cases=lambda rng: [
+        np.array([[0.0, 0], [0, 4]]),
+        np.array([[1.0, 2, 3], [11, 12, 13]]),
+        rng.normal(5, size=(4, 6)),
+    ],
+    mistakes={
+        "The overall mean has been taken away twice. Add it back once.": (
+            lambda surface: interaction_part(surface) - surface.mean()
+        ),
+        "Only the column means are gone. Take away the row means too.": (
+            lambda surface: surface - surface.mean(axis=0)
+        ),
+        "Only the row means are gone. Take away the column means too.": (
+            lambda surface: surface - surface.mean(axis=1, keepdims=True)
+        ),
+        "The row means are lying along the columns. `keepdims=True` keeps them upright.": (
+            lambda surface: surface - surface.mean(axis=1) - surface.mean(axis=0) + surface.mean()
+        ),
+        "That is the additive part. Return what is left of the surface without it.": (
+            lambda surface: surface - interaction_part(surface)
+        ),
+    },
+    hints=[
+        "`surface.mean(axis=0)` has a mean for each column.",
+        "`surface.mean(axis=1, keepdims=True)` has one for each row, shaped to subtract.",
+    ],
+    takeaway="It is zero everywhere exactly when the slices are parallel.",
+)
+
+lesson.question(
+    "surface_shape",
+    correct="c",
+    explanations={
+        "a": "A plane is what linear regression fits. What does a tree predict within one leaf?",
+        "b": "Nothing makes neighbouring leaves agree at their border, and no leaf has a slope.",
+        "c": "Each leaf predicts one mean throughout its rectangle, so there are six heights.",
+        "d": "A tree grown in full would come near that. This one pools dozens of birds a leaf.",
+    },
+)
+
+lesson.question(
+    "flat_dependence",
+    correct="b",
+    explanations={
+        "a": "That would give a flat average, but is it the only way for numbers to average zero?",
+        "b": "Rises in some rows can cancel falls in others. Only the rows' own curves can tell.",
+        "c": "The plot describes the model's average. It cannot show that of the world, or of "
+        "each hour.",
+        "d": "The number of values is no obstacle: a two-valued predictor can have a large step.",
+    },
+)
+
+lesson.question(
+    "dependence_and_cause",
+    correct="d",
+    explanations={
+        "a": "That is a claim about intervening. The model saw only days as they came, and warm "
+        "hours differ from cool ones in ways that it was never told, such as daylight.",
+        "b": "That compares two groups of real hours, which also differ in season and time of "
+        "day. The curve holds those as they are.",
+        "c": "The curve is an average, and the grey curves showed how far single rows stray.",
+        "d": "The curve reports what the model does when one input is changed, and no more.",
+    },
+)
+
+lesson.question(
+    "beyond_the_data",
+    correct="a",
+    explanations={
+        "a": "Every cutoff lies between two training values, so all richer countries land in "
+        "the same leaves as the richest one seen.",
+        "b": "A trend needs a slope, and leaves have none. Adding up many trees does not make one.",
+        "c": "The overall mean belongs to the root, but a new row always goes on down to a leaf.",
+        "d": "A tree only asks whether the value is below a cutoff, and any number can answer.",
+    },
+)
+
+lesson.reading(
+    "rush_hours",
+    covers=[
+        "On working days, two sharp peaks at about 8:00 and 17:00; on days off, one broad hump "
+        "from late morning through the afternoon.",
+        "So a working day adds riders at some hours and removes them at others: an interaction.",
+        "Those changes nearly cancel over the day, which is why its own curve was flat.",
+        "These are the model's predictions. Commuting is a likely reason, but not shown here.",
+    ],
+)
