@@ -318,7 +318,7 @@ class _Place:
     def colour_bar(self, flat: bool) -> dict[str, Any]:
         area = self.area
         if flat:
-            place = {"x": self.across(area.left), "y": self.up(area.top - 4), "yanchor": "bottom"}
+            place = {"x": self.across(area.left), "y": self.up(area.top - 7), "yanchor": "bottom"}
             length = {"len": self.across(area.width), "lenmode": "fraction", "thickness": 7}
             ticks = {"ticklabelposition": "outside top", "nticks": 5, "tickangle": 0}
             return theme.COLOUR_BAR | place | length | ticks
