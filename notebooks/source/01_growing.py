@@ -23,7 +23,7 @@ import treelab as tl
 # ## 1.1 One number for a group
 #
 # Start with six made-up penguins. We know each one's flipper length $x$, in mm, and want to predict
-# its mass $y$, in kg.
+# its mass $y$, in kg. Two of them are alike, and share a dot.
 
 # %%
 x = np.array([180, 190, 190, 200, 210, 220])

@@ -39,8 +39,8 @@ print(f"{len(train)} training rows and {len(test)} test rows")
 
 # %%
 tree = tl.TreeRegressor(max_leaf_nodes=3).fit(X, y)
-print("Predicted:", tree.predict(X)[:5].round().tolist())
-print("True:     ", y.iloc[:5].tolist())
+print("Predicted:", tree.predict(X)[::40].round().tolist())
+print("True:     ", y.iloc[::40].tolist())
 
 # %% [markdown]
 # We sum up the misses by the root mean squared error, $\text{RMSE} = \sqrt{\text{RSS} / n}$, which is

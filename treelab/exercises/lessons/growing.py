@@ -173,7 +173,7 @@ def each_column(X: pd.DataFrame, y: Array) -> list[tuple[Any, ...]]:
 lesson.function(
     "best_split",
     best_split,
-    cases=lambda rng: [table(rng, *case) for case in [(8, "b"), (20, "c"), (30, "a"), (40, "b")]],
+    cases=lambda rng: [table(rng, *case) for case in [(12, "b"), (20, "c"), (30, "a"), (40, "b")]],
     mistakes={
         "That is always the first column. Try them all before you return.": (
             lambda X, y: each_column(X, y)[0]

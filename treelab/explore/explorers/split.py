@@ -81,8 +81,8 @@ class SplitExplorer(Explorer):
 
         sides, levels = [], []
         for name, rows, edge, colour in [
-            ("left", left, scale.limits[0], theme.BLUE),
-            ("right", ~left, scale.limits[1], theme.ORANGE),
+            ("left", left, scale.limits[0], theme.SKY),
+            ("right", ~left, scale.limits[1], theme.PURPLE),
         ]:
             mean, quiet = y[rows].mean(), marks.SILENT  # A click should land just where it is made.
             sides.append(
