@@ -334,7 +334,7 @@ print(f"test RMSE       {tl.rmse(y_test, bag.predict(X_test)):.0f} g")
 bag.plot(X_test, y_test, rmse=True).update_yaxes(title_text="RMSE (g)")
 
 # %% [markdown]
-# Both curves drop quickly and then level off: more trees only make the average steadier. The
+# Both curves drop and then level off, give or take a few grams: more trees only steady the average. The
 # training error is far too hopeful, while the OOB error is close to the test error. On another split
 # the two can be 50 g apart, as 84 test rows are few, but on average they agree. With a small $B$ the
 # OOB error is too gloomy, because each row is judged by only a third of the trees.

@@ -84,7 +84,7 @@ class BaggingExplorer(Explorer):
     def verdict(self, bag: Any, truth: Any, votes: np.ndarray, unseen: np.ndarray) -> str:
         if self.data.has_classes:
             right, fair = ((bag.classes_[some] == truth).sum() for some in (votes, unseen))
-            said = f"The ringed row is {truth}, which gets {right:,} of {len(votes):,} votes"
+            said = f"The ringed row is {truth}, which gets {right:,} of {count(len(votes), 'vote')}"
             others = f"and {fair:,} of {len(unseen):,} from trees that never saw it"
         else:
             said = f"The ringed row is {number(truth)}. The bag predicts {number(votes.mean())}"
@@ -102,7 +102,7 @@ class BaggingExplorer(Explorer):
 
     def votes_panel(self, bag: Any, votes: np.ndarray, left_out: np.ndarray) -> Panel:
         """A square for each tree, in reading order, in the colour of its prediction."""
-        rows = math.ceil(math.sqrt(len(votes) / WIDE))
+        rows = max(3, math.ceil(math.sqrt(len(votes) / WIDE)))
         columns = max(math.ceil(len(votes) / rows), int(WIDE * rows))
         if self.data.has_classes:
             colours = theme.class_colours(bag.classes_)
