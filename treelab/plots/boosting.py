@@ -44,6 +44,8 @@ def map_panels(step: Step) -> list[Panel]:
     fit = surface_panel(step.model, step.X, step.y, grid_size=90)
     fit.marks[0] = marks.without_colour_bar(fit.marks[0])
     if not hasattr(step.model, "classes_"):
+        # One colour for every rim is quicker for the browser to draw.
+        fit.marks[1]["marker"]["line"] = {"color": "rgba(0,0,0,0.45)", "width": 0.7}
         fit.marks.append(_colour_strip(marks.extent(step.y), theme.COLOUR_SCALE))
     across, up = (Scale.of(step.X[c.name], c.levels or None) for c in step.model.columns_)
 
@@ -98,7 +100,7 @@ def error_panel(
     drawn = [marks.rule(x=B, dash="solid", width=1, colour=theme.EDGE)]
     colours = [theme.TRAIN, theme.TEST]
     for curve, name, colour in zip(errors, ("training", "test"), colours, strict=True):
-        ahead = marks.line(trees[B - 1 :], curve[B - 1 :], "", theme.translucent(colour, 0.35))
+        ahead = marks.line(trees[B - 1 :], curve[B - 1 :], "", theme.translucent(colour, 0.45))
         drawn += [ahead, marks.line(trees[:B], curve[:B], name, colour, width=3.5)]
     ends = (0.85, 1.2 * most_trees)
     drawn.append(marks.line(ends, [forest] * 2, "forest", theme.GREEN, width=2, dash="dot"))

@@ -16,7 +16,8 @@ from treelab.plots.panel import Panel, arrange
 from treelab.plots.text import count, metric_title, number
 
 MOST_TREES = 1000
-STOPS = (10, 30, 60, *range(100, MOST_TREES, 100))  # Sizes at which a growing model can be shown.
+# Sizes at which a growing model can be shown. Each one adds a little to the cost of every view.
+STOPS = (10, 60, 250, 500, 750)
 FIRST_WAIT, LATER_WAIT = 0.02, 0.15  # Seconds of growing before another view is worth its cost.
 
 
@@ -69,7 +70,7 @@ class BoostingExplorer(Explorer):
         curves = error_panel(errors, B, MOST_TREES, forest, self.ceiling, metric)
         fit.title = f"The fit after {count(B, 'tree')}"
         residuals.title = f"Residuals, and tree {B + 1:,}"
-        widths = [22, 21, 24] if len(self.data.predictors) == 2 else None
+        widths = [23, 21, 24] if len(self.data.predictors) == 2 else None
         figure = arrange([fit, residuals, curves], widths=widths, height=400)
 
         train, test = map(number, errors[:, B - 1])

@@ -111,9 +111,10 @@ class TuningExplorer(Explorer):
             panel.title = f"{('Rough', 'Fine')[place]} grid: CV {metric_title(result.metric)}"
         if self.centre:
             x, y = (values.index(self.centre[name]) for name, values in ROUGH.items())
-            window = {"x0": x - 1.5, "x1": x + 1.5, "y0": y - 1.5, "y1": y + 1.5}
-            edge = {"color": theme.DARK_TEXT, "width": 3}
-            panels[0].marks.append({"type": "rect", "line": edge, "name": "zoom", **window})
+            # A veil over the whole grid, with a hole where the fine grid lies.
+            outline = f"M-1,-1H9V9H-1Z M{x - 1.5},{y - 1.5}H{x + 1.5}V{y + 1.5}H{x - 1.5}Z"
+            veil = {"fillcolor": theme.translucent(theme.GREY, 0.6), "line": {"width": 0}}
+            panels[0].marks.append({"type": "path", "path": outline, "fillrule": "evenodd", **veil})
         return arrange(panels, height=410)
 
     def sentence(self, results: list[Any]) -> str:

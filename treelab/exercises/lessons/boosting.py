@@ -1,0 +1,235 @@
+"""The exercises of lesson 8."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import treelab as tl
+from treelab.exercises import Lesson
+
+lesson = Lesson("08_boosting", "Boosting")
+
+NO_RATE = "The learning rate is missing. Add only `learning_rate` times the tree's prediction."
+STALE = "The residuals are never updated, so every tree is the same. Work them out in each round."
+
+
+def tables(rng: np.random.Generator) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
+    yield pd.DataFrame({"x": [1.0, 2, 3, 4]}), np.array([1.0, 3, 8, 16])
+    for n in (20, 60):
+        X = pd.DataFrame(rng.normal(size=(n, 2)).round(2), columns=["x", "z"])
+        yield X, (5 + X["x"] * X["z"] + X["x"] + rng.normal(size=n)).to_numpy()
+
+
+def fitted(X: pd.DataFrame, target: np.ndarray, d: int | None) -> np.ndarray:
+    return tl.TreeRegressor(max_depth=d).fit(X, target).predict(X)
+
+
+lesson.value(
+    "second_round",
+    [3.75, 3.75, 7.25, 13.25],
+    mistakes={
+        "That adds the whole stump. With λ = 0.5, add half of it.": [2, 2, 9, 15],
+        "That uses the first stump again. The new residuals call for another cut.": [4, 4, 4, 16],
+        "That is the stump alone. Add half of it to the predictions.": [-3.5, -3.5, 3.5, 3.5],
+    },
+    hints=[
+        "The residuals are −4.5, −2.5, 2.5 and 4.5. Which cut parts them best?",
+        "Cut between x = 2 and x = 3. The stump predicts each side's mean residual.",
+    ],
+    takeaway="Two stumps made three levels: the sum is richer than its parts.",
+)
+
+
+def boost_step(X: Any, y: Any, predicted: Any, d: int, learning_rate: float) -> np.ndarray:
+    return predicted + learning_rate * fitted(X, y - predicted, d)
+
+
+lesson.function(
+    "boost_step",
+    boost_step,
+    cases=lambda rng: [
+        (X, y, 5 + rng.integers(3, size=len(y)) / 2, d, rate)
+        for (X, y), d, rate in zip(tables(rng), (1, 2, 3), (0.5, 0.1, 0.3), strict=True)
+    ],
+    mistakes={
+        NO_RATE: lambda X, y, f, d, rate: f + fitted(X, y - f, d),
+        "The tree is fitted to `y`. Fit it to the residuals, `y - predicted`.": (
+            lambda X, y, f, d, rate: f + rate * fitted(X, y, d)
+        ),
+        "This steps away from the data. A residual is `y - predicted`, in that order.": (
+            lambda X, y, f, d, rate: f + rate * fitted(X, f - y, d)
+        ),
+        "That is the step alone. Add it to `predicted`.": (
+            lambda X, y, f, d, rate: rate * fitted(X, y - f, d)
+        ),
+        "The tree has no limit on its depth. Give it `max_depth=d`.": (
+            lambda X, y, f, d, rate: f + rate * fitted(X, y - f, None)
+        ),
+    },
+    hints=[
+        "Three lines: the residuals, a tree fitted to them, and the new predictions.",
+        "`tl.TreeRegressor(max_depth=d).fit(X, residuals).predict(X)` is the tree's correction.",
+    ],
+    takeaway="That is all of boosting. The rest is a loop.",
+)
+
+
+def boost(X: Any, y: Any, X_new: Any, B: int, d: int, learning_rate: float) -> np.ndarray:
+    model = tl.BoostingRegressor(n_estimators=B, max_depth=d, learning_rate=learning_rate)
+    return model.fit(X, y).predict(X_new)
+
+
+def boost_one_tree_again(X: Any, y: Any, X_new: Any, B: int, d: int, rate: float) -> np.ndarray:
+    return y.mean() + B * (boost(X, y, X_new, 1, d, rate) - y.mean())
+
+
+def boost_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
+    settings = zip(tables(rng), (2, 5, 8), (1, 1, 2), (0.5, 0.3, 0.1), strict=True)
+    return [(X, y, X.iloc[1:4] + 0.123, B, d, rate) for (X, y), B, d, rate in settings]
+
+
+lesson.function(
+    "boost",
+    boost,
+    cases=boost_cases,
+    mistakes={
+        STALE: boost_one_tree_again,
+        NO_RATE: lambda X, y, X_new, B, d, rate: boost(X, y, X_new, B, d, 1),
+        "The starting value is missing. Predictions for new rows begin at `y.mean()` too.": (
+            lambda X, y, *rest: boost(X, y, *rest) - y.mean()
+        ),
+        "That is one round too few. Grow B trees.": (
+            lambda X, y, X_new, B, d, rate: boost(X, y, X_new, B - 1, d, rate)
+        ),
+        "Those are predictions for `X`. Keep a second running total, for `X_new`.": (
+            lambda X, y, X_new, *rest: boost(X, y, X, *rest)
+        ),
+    },
+    hints=[
+        "Keep two arrays of predictions, one for `X` and one for `X_new`. Start both at the mean.",
+        "In each round fit one tree to the training residuals, and add its step to both arrays.",
+    ],
+    takeaway="Your loop gives the same predictions as `tl.BoostingRegressor`.",
+)
+
+lesson.question(
+    "many_rounds",
+    correct="b",
+    explanations={
+        "a": "They settle for a forest, which averages. Boosting's trees are added, not averaged.",
+        "b": "Boosting's later trees fit noise. A forest's later trees only steady an average.",
+        "c": "Each forest tree is grown alone, so more of them cannot make the fit more flexible.",
+        "d": "Small trees are weak one by one, but a thousand of them can fit almost anything.",
+    },
+)
+lesson.question(
+    "smaller_steps",
+    correct="c",
+    explanations={
+        "a": "Shorter steps cover less ground, so fewer of them cannot be enough.",
+        "b": "Set λ to 0.01 and look at the error at B = 30: the model has hardly started.",
+        "c": "The product B × λ is roughly the distance travelled, and the best distance holds.",
+        "d": "Small steps put overfitting off, but they still get there. Try it in the explorer.",
+    },
+)
+
+
+def errors_by_round(stages: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return ((stages - y) ** 2).mean(axis=1)
+
+
+def best_rounds(stages: np.ndarray, y: np.ndarray) -> int:
+    return int(errors_by_round(stages, y).argmin()) + 1
+
+
+def first_dip(stages: np.ndarray, y: np.ndarray) -> int:
+    return int(np.argmax(np.diff(errors_by_round(stages, y), append=np.inf) > 0)) + 1
+
+
+lesson.function(
+    "best_rounds",
+    best_rounds,
+    cases=lambda rng: [
+        (np.array([[3.0, 3], [2, 4], [0, 7]]), np.array([2.0, 5])),
+        (np.array([[4.0, 4], [2, 2], [3, 3], [1, 0], [2, -2]]), np.zeros(2)),
+        *[(rng.normal(size=(B, 9)), rng.normal(size=9)) for B in (12, 40, 70)],
+    ],
+    mistakes={
+        "Row 0 holds the predictions of one tree, so B is the position plus 1.": (
+            lambda stages, y: best_rounds(stages, y) - 1
+        ),
+        "That is the first dip. The curve is bumpy, and may fall further later on.": first_dip,
+        "Average over the rows of data, `axis=1`, to get one error for each round.": (
+            lambda stages, y: ((stages - y) ** 2).mean(axis=0).argmin() + 1
+        ),
+        "That is the least error. Return the B at which it is reached.": (
+            lambda stages, y: errors_by_round(stages, y).min() ** 0.5
+        ),
+    },
+    hints=["Work out one error for each row of `stages`.", "`np.argmin` counts from 0."],
+    takeaway="One fit of many trees is enough to try every smaller B.",
+)
+
+lesson.question(
+    "stumps_add_up",
+    correct="a",
+    explanations={
+        "a": "A stump asks about the hour or the kind of day, never both, so their effects add.",
+        "b": "A second shape needs a question about the hour inside a question about the day.",
+        "c": "The model is not linear: many stumps can build any shape along one predictor.",
+    },
+)
+
+
+def log_loss_residuals(y: np.ndarray, score: np.ndarray) -> np.ndarray:
+    return y - 1 / (1 + np.exp(-score))
+
+
+lesson.function(
+    "log_loss_residuals",
+    log_loss_residuals,
+    cases=lambda rng: [
+        (np.array([1, 0]), np.array([0.0, 0])),
+        (np.array([1, 1, 0]), np.array([2.0, -2, 2])),
+        (rng.integers(2, size=20), 3 * rng.normal(size=20)),
+    ],
+    mistakes={
+        "That is the gradient, which points uphill. Boosting follows its negative.": (
+            lambda y, score: -log_loss_residuals(y, score)
+        ),
+        "That is the residual for squared error. First turn the score into a probability.": (
+            lambda y, score: y - score
+        ),
+        "Check the sign in the exponent: a large score must give a probability near 1.": (
+            lambda y, score: log_loss_residuals(y, -score)
+        ),
+        "Use the probability, not the predicted class: a hesitant right answer can improve.": (
+            lambda y, score: y - (score > 0)
+        ),
+    },
+    hints=[
+        "The derivative of ln(1 + e^f) is e^f / (1 + e^f). You have seen that fraction before.",
+        "It is p, so the derivative of the loss is p − y. Now change the sign.",
+    ],
+    takeaway="The negative gradient is y − p: a residual again, on the scale of probability.",
+)
+lesson.question(
+    "absolute_loss",
+    correct="d",
+    explanations={
+        "a": "Plain residuals are the negative gradient of squared error, and of no other loss.",
+        "b": "That is the loss itself. It has no sign, so it cannot say which way to move.",
+        "c": "Squaring would lose the direction too, and give outliers even more say.",
+        "d": "The slope of |y − f| is ±1, so a wild outlier pulls no harder than any other row.",
+    },
+)
+lesson.reading(
+    "boosting_or_forest",
+    covers=[
+        "Boosting won on concrete, but only with enough trees; on the penguins it was close.",
+        "A forest needs little tuning, and more trees do it no harm.",
+        "Boosting needs B, d and λ chosen on held-out rows, as it can underfit or overfit.",
+    ],
+)

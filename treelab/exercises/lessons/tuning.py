@@ -1,0 +1,255 @@
+"""The exercises of lesson 9."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import treelab as tl
+from treelab.evaluate.comparison import wilson_interval
+from treelab.exercises import Lesson
+
+lesson = Lesson("09_tuning", "Tuning and testing")
+
+NOT_STRATIFIED = "Some folds get too much of a class. Deal out each class's rows separately."
+NOT_SHUFFLED = "The folds are the same whatever `rng` is. Shuffle each class before you deal."
+BAD_NUMBERS = "Give each row one fold number, from 0 to `k - 1`."
+
+
+def stratified_folds(y: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
+    return np.lexsort((rng.random(len(y)), y)).argsort() % k
+
+
+def judge_folds(fold: Any, y: np.ndarray, k: int, rng: np.random.Generator) -> str | None:
+    fold = np.asarray(fold)
+    if fold.shape != y.shape or not np.isin(fold, range(k)).all():
+        return BAD_NUMBERS
+    by_class = [fold[y == label].astype(int) for label in np.unique(y)]
+    if any(np.ptp(np.bincount(own, minlength=k)) > 1 for own in by_class):
+        return NOT_STRATIFIED
+    in_turn = all((own[k:] == own[:-k]).all() or (np.diff(own) >= 0).all() for own in by_class)
+    return NOT_SHUFFLED if len(y) > 50 and in_turn else None
+
+
+lesson.function(
+    "stratified_folds",
+    stratified_folds,
+    cases=lambda rng: [
+        (np.array([*"aabaab"]), 2, rng),
+        (rng.choice([*"ab"], 23), 3, rng),
+        (rng.choice([*"abc"], 120, p=[0.6, 0.3, 0.1]), 5, rng),
+    ],
+    judge=judge_folds,
+    mistakes={
+        NOT_STRATIFIED: lambda y, k, rng: rng.permutation(len(y)) % k,
+        NOT_SHUFFLED: lambda y, k, rng: y.argsort(kind="stable").argsort() % k,
+        BAD_NUMBERS: lambda y, k, rng: stratified_folds(y, k, rng) + 1,
+    },
+    hints=[
+        "Loop over `np.unique(y)`. The rows of one class are `np.flatnonzero(y == label)`.",
+        "Shuffle them with `rng.permutation`, and give them `np.arange(len(rows)) % k`.",
+    ],
+    takeaway="Every fold now has every class, so every fold has an AUC.",
+)
+
+lesson.question(
+    "screening_first",
+    correct="c",
+    explanations={
+        "a": "It would be, had the test rows played no part. But they helped to pick the columns.",
+        "b": "Overfitting noise brings accuracy down to guessing, but not below it.",
+        "c": "The columns were picked for agreeing with every label, the test labels among them.",
+    },
+)
+
+
+def standardise(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
+    return (test - train.mean()) / train.std()
+
+
+def frames(rng: np.random.Generator) -> list[tuple[pd.DataFrame, ...]]:
+    small = pd.DataFrame({"x": [1.0, 3, 5]}), pd.DataFrame({"x": [5.0, 9]})
+    draws = [rng.normal([0, 50], [1, 8], size=(n, 2)) for n in (8, 30)]
+    tables = [pd.DataFrame(draw, columns=["x", "z"]) for draw in draws]
+    return [small, *((table[3:], table[:3]) for table in tables)]
+
+
+lesson.function(
+    "standardise",
+    standardise,
+    cases=frames,
+    mistakes={
+        "That uses the test rows' own mean and spread. Learn both from `train`.": (
+            lambda train, test: standardise(test, test)
+        ),
+        "That pools the two tables, so the test rows leak in. Learn from `train` alone.": (
+            lambda train, test: standardise(pd.concat([train, test]), test)
+        ),
+        "Nearly: use the DataFrame's `.std()`, which divides by n − 1.": (
+            lambda train, test: (test - train.mean()) / train.std(ddof=0)
+        ),
+    },
+    hints=["`train.mean()` and `train.std()` give a value for each column."],
+    takeaway="One new penguin has no spread of its own, but this still works for it.",
+)
+
+
+def cv_accuracy(model: Any, X: pd.DataFrame, y: pd.Series, folds: Any) -> float:
+    return float(np.mean([score(model, X, y, train, held_out) for train, held_out in folds]))
+
+
+def score(model: Any, X: pd.DataFrame, y: pd.Series, fit_on: Any, score_on: Any) -> float:
+    return model.fit(X.iloc[fit_on], y.iloc[fit_on]).score(X.iloc[score_on], y.iloc[score_on])
+
+
+def noisy_classes(rng: np.random.Generator, n: int) -> tuple[pd.DataFrame, pd.Series]:
+    X = pd.DataFrame(rng.normal(size=(n, 2)).round(2), columns=["x", "z"])
+    return X, pd.Series(np.where(X["x"] * X["z"] + X["x"] + rng.normal(size=n) > 0, "a", "b"))
+
+
+def cv_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
+    return [
+        (tl.TreeClassifier(max_depth=k), *noisy_classes(rng, n), tl.kfold(np.arange(n), k, **seed))
+        for n, k in ((12, 2), (45, 3), (80, 5))
+        for seed in [{"random_state": n}]
+    ]
+
+
+lesson.function(
+    "cv_accuracy",
+    cv_accuracy,
+    cases=cv_cases,
+    mistakes={
+        "That scores the rows that the model was fitted to. Score the held-out rows.": (
+            lambda model, X, y, folds: cv_accuracy(model, X, y, [(a, a) for a, _ in folds])
+        ),
+        "The model has seen every row. Fit it afresh in each fold, on the training part.": (
+            lambda model, X, y, folds: cv_accuracy(model, X, y, [(X.index, b) for _, b in folds])
+        ),
+        "That is the last fold alone. Keep every fold's accuracy, and average them.": (
+            lambda model, X, y, folds: cv_accuracy(model, X, y, folds[-1:])
+        ),
+        "That is the first fold alone. Is `return` inside your loop?": (
+            lambda model, X, y, folds: cv_accuracy(model, X, y, folds[:1])
+        ),
+    },
+    hints=[
+        "`for fit_rows, held_out in folds:` and pick rows with `.iloc`.",
+        "`model.fit` forgets any earlier fit. `model.score(X, y)` is the accuracy.",
+    ],
+    takeaway="`tl.tune` gives what this loop would give for each candidate.",
+)
+
+
+def tune_then_test(depths: Any, X: Any, y: Any, folds: Any, X_test: Any, y_test: Any) -> Any:
+    best = max(depths, key=lambda d: cv_accuracy(tl.TreeClassifier(max_depth=d), X, y, folds))
+    return best, depth_score(best, X, y, X_test, y_test)
+
+
+def depth_score(depth: int, X: Any, y: Any, X_new: Any, y_new: Any) -> float:
+    return tl.TreeClassifier(max_depth=depth).fit(X, y).score(X_new, y_new)
+
+
+def tune_on_test(depths: Any, X: Any, y: Any, folds: Any, *test: Any) -> Any:
+    return max(((d, depth_score(d, X, y, *test)) for d in depths), key=lambda pair: pair[1])
+
+
+def report_cv_score(depths: Any, X: Any, y: Any, folds: Any, *test: Any) -> Any:
+    best, _ = tune_then_test(depths, X, y, folds, *test)
+    return best, cv_accuracy(tl.TreeClassifier(max_depth=best), X, y, folds)
+
+
+def tune_on_training(depths: Any, X: Any, y: Any, folds: Any, *test: Any) -> Any:
+    best, _ = tune_on_test(depths, X, y, folds, X, y)
+    return best, depth_score(best, X, y, *test)
+
+
+def tuning_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
+    # Folds of 8, 16 and 32 rows keep accuracies exact, so that rounding cannot break a tie.
+    return [
+        ([1, 2, 3, 8], *noisy_classes(rng, n), folds, *noisy_classes(rng, 25))
+        for n in (32, 64, 64, 128, 128)
+        for folds in [tl.kfold(np.arange(n), 4, random_state=n)]
+    ]
+
+
+lesson.function(
+    "tune_then_test",
+    tune_then_test,
+    cases=tuning_cases,
+    mistakes={
+        "The test rows chose this depth, so its score flatters it. Let the folds choose.": (
+            tune_on_test
+        ),
+        "The depth is right, but that is its cross-validated accuracy. Refit, then test.": (
+            report_cv_score
+        ),
+        "Training accuracy always favours the deepest tree. Let the folds choose.": (
+            tune_on_training
+        ),
+    },
+    hints=[
+        "`max(depths, key=...)` gives the first depth with the greatest score.",
+        "`X_test` and `y_test` should appear once, in your last line.",
+    ],
+    takeaway="Choose with the folds, refit on all the training rows, and test once.",
+)
+
+lesson.question(
+    "grid_edge",
+    correct="b",
+    explanations={
+        "a": "It is the best of those tried, but the curve was still rising when the grid ended.",
+        "b": "A winner at the edge suggests that the search stopped too soon.",
+        "c": "A finer grid between the same ends cannot find what lies outside them.",
+        "d": "Then the test rows would have helped to choose, and could no longer judge.",
+    },
+)
+
+
+def accuracy_interval(correct: int, n: int) -> tuple[float, float]:
+    return wilson_interval(correct / n, n)
+
+
+def around(share: float, reach: float) -> tuple[float, float]:
+    return share - reach, share + reach
+
+
+lesson.function(
+    "accuracy_interval",
+    accuracy_interval,
+    cases=lambda rng: [(8, 10), (85, 86), (86, 86), (700, 1000)],
+    tolerance=1e-4,
+    mistakes={
+        "That is the usual p ± 1.96 standard errors, which can pass 1. Use Wilson's formula.": (
+            lambda k, n: around(k / n, 1.96 * (k / n * (1 - k / n) / n) ** 0.5)
+        ),
+        "The width is right, but Wilson's centre is not p: it is pulled towards one half.": (
+            lambda k, n: around(k / n, np.ptp(accuracy_interval(k, n)) / 2)
+        ),
+        "Those are numbers of rows. Give both ends as shares, between 0 and 1.": (
+            lambda k, n: tuple(n * end for end in accuracy_interval(k, n))
+        ),
+    },
+    hints=["Work out `p` and `w` first, then the centre and the half-width."],
+    takeaway="Even 86 right out of 86 leaves room for a true accuracy of 0.96.",
+)
+lesson.question(
+    "two_penguins",
+    correct="d",
+    explanations={
+        "a": "The same rows make the comparison fair, but they cannot make it precise.",
+        "b": "One error against three is a ratio of tiny counts, and could easily be luck.",
+        "c": "A gap too small to detect is not the same as no gap.",
+        "d": "The gap is two penguins. More test rows, or more splits, are needed to tell.",
+    },
+)
+lesson.reading(
+    "which_model",
+    covers=[
+        "A choice, with its test score and the uncertainty in that score.",
+        "Who must understand or apply the model: a small tree can be used with no computer.",
+        "The linear baseline, which did at least as well here.",
+        "What may be automated (the search) and what may not (the split, the metric, the grid).",
+    ],
+)
