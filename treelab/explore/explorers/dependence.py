@@ -116,7 +116,8 @@ class DependenceExplorer(Explorer):
         # Averages seldom reach the outcome's extremes. If they do, the limits give way.
         limits = marks.extent([*self.limits(0.03), *marks.extent(surface)])
         title = "The average prediction" + ", flat for levels" * (view == "heatmap")
-        left = pair_panel(table, scales, view, outcome, limits, title)
+        # The slices name the outcome in full. In 3-D a long name would run into its neighbour.
+        left = pair_panel(table, scales, view, outcome.split()[0], limits, title)
         right = pair_panel(table, scales, "lines", outcome, limits, f"Slices, by {features[1]}")
         for line in right.marks:  # The title names the predictor, which leaves the key more room.
             line["name"] = line["name"].removeprefix(escape(f"{features[1]} = "))
