@@ -83,7 +83,12 @@ def using(use: Callable[..., Any], *arguments: Any, **settings: Any) -> Callable
 
 def predict(rows: int) -> Callable[..., Any]:
     def use(is_ours: bool, model: Any, task: Task) -> Any:
-        return partial(model.predict, task.X.sample(rows, replace=True, random_state=0))
+        # Jitter makes these new rows, and not repeats of the training rows.
+        rng, X = np.random.default_rng(0), task.X
+        new = X.iloc[rng.integers(len(X), size=rows)].reset_index(drop=True)
+        for name in X.columns[X.columns.str.endswith("_mm")]:
+            new[name] += rng.normal(0, X[name].std() / 4, rows)
+        return partial(model.predict, new)
 
     return use
 

@@ -1,0 +1,118 @@
+"""Timings in real JupyterLab: from a key press to the repaint, and Run All."""
+
+from collections.abc import Iterator
+from statistics import median
+
+import nbformat
+import psutil
+from playwright.sync_api import Locator
+
+import treelab as tl
+from benchmarks.report import ms, print_table, seconds
+from tools.lab import Lab, open_lab
+from tools.lessons import all_lessons, student_path
+
+KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+
+# Press an arrow key on a slider, and wait for the first screen refresh after the figure changes.
+PRESS = """async (handle, key) => {
+    const output = handle.closest(".jp-OutputArea");
+    const drawn = () => output.querySelector(".treelab-live")?.dataset.painted
+        ?? output.querySelector(".main-svg .gtitle")?.textContent;
+    const refresh = () => new Promise(requestAnimationFrame);
+    const before = drawn(), start = performance.now();
+    handle.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    while ([before, undefined].includes(drawn())) await refresh();
+    await new Promise((painted) => setTimeout(painted));
+    return (performance.now() - start) / 1000;
+}"""
+
+REFIT = """
+import ipywidgets, numpy as np, plotly.graph_objects as go, treelab as tl
+from sklearn.ensemble import GradientBoostingRegressor
+data = tl.datasets.penguins().dropna()
+train, test = tl.split(data[["flipper_length_mm", "bill_length_mm", "body_mass_g"]], random_state=0)
+
+@ipywidgets.interact(rate=(0.01, 0.3, 0.01))
+def refit(rate=0.1):
+    model = GradientBoostingRegressor(n_estimators=500, learning_rate=rate)
+    model.fit(train.iloc[:, :2], train.body_mass_g)
+    errors = [np.std(p - test.body_mass_g) for p in model.staged_predict(test.iloc[:, :2])]
+    curves = [go.Scatter(y=errors), go.Scatter(y=np.sqrt(model.train_score_))]
+    go.Figure(curves, {"title": f"rate {rate}"}).show()
+"""
+
+# The same explorer, but every view has been worked out already.
+PRECOMPUTED = """
+control, views = explorer.controls[{name!r}], {{}}
+for key in {moves}:
+    place = "index" if hasattr(control, "options") else "value"
+    setattr(control, place, getattr(control, place) + key * getattr(control, "step", 1))
+    views[control.value] = explorer.view
+explorer.draw = lambda **values: views[values[{name!r}]]
+"""
+
+# The explorer, what to set first, the control, and the arrow keys to press on it.
+SLIDERS = [
+    ("boosting", {}, "B", [1] * 9),
+    ("prune", {}, "alpha", [1] * 9),
+    ("split", {}, "cutoff", [1] * 9),
+    ("classify", {}, "threshold", [1] * 9),
+    ("bagging", {}, "B", [1] * 9),
+    ("boosting", {"B": 500}, "learning_rate", [-1] * 9),
+    ("boosting", {"B": 500, "d": 1}, "d", [1] * 5),
+]
+
+
+def time_presses(lab: Lab, code: str, label: str, moves: list[int]) -> float:
+    lab.open(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)], metadata=KERNEL))
+    lab.command("notebook:run-all-cells")
+    shown = lab.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)")
+    shown.locator(".main-svg").first.wait_for()
+    handle: Locator = shown.locator(".widget-slider", has_text=label).locator(".noUi-handle").first
+    times = []
+    for move in moves:
+        lab.page.wait_for_timeout(2500)  # for any views that are still to come
+        times.append(handle.evaluate(PRESS, "ArrowRight" if move > 0 else "ArrowLeft"))
+    lab.close()
+    return median(times)
+
+
+def repaint_rows(lab: Lab) -> Iterator[list[str]]:
+    for explorer, settings, name, moves in SLIDERS:
+        label = getattr(tl.explore, explorer)().controls[name].description
+        start = f"import treelab as tl\nexplorer = tl.explore.{explorer}()\n"
+        start += "".join(f"explorer.controls[{n!r}].value = {v}\n" for n, v in settings.items())
+        there_and_back = PRECOMPUTED.format(name=name, moves=[*moves, *(-m for m in moves)])
+        live, still = (
+            time_presses(lab, f"{start}{more}explorer", label, moves)
+            for more in ("", there_and_back)
+        )
+        yield [f"`{explorer}`, `{name}`", ms(live), ms(still), f"{live / still:.2f}"]
+    refit = time_presses(lab, REFIT, "rate", [1] * 9)
+    yield ["`interact`, scikit-learn refit of 500 trees, new figure", ms(refit), "", ""]
+
+
+def repaints() -> None:
+    with open_lab() as lab:
+        header = ["Control", "Key press to repaint", "With no compute", "Ratio"]
+        print_table("Repaints", header, repaint_rows(lab))
+
+
+def run_all(lab: Lab, lesson: str) -> list[str]:
+    lab.open(nbformat.read(student_path(lesson), as_version=4))
+    duration = seconds(lambda: lab.command("notebook:run-all-cells"))
+    family = psutil.Process().children(recursive=True)
+    kernel = max(
+        (p for p in family if p.status() != "zombie" and "ipykernel_launcher" in p.cmdline()),
+        key=psutil.Process.create_time,
+    )
+    memory = kernel.memory_info().rss
+    lab.close()
+    return [f"`{lesson}`", f"{duration:.1f} s", f"{memory / 1e6:.0f} MB"]
+
+
+def lessons() -> None:
+    with open_lab() as lab:
+        rows = (run_all(lab, lesson) for lesson in all_lessons())
+        print_table("Run All", ["Lesson", "Time", "Kernel memory"], rows)
