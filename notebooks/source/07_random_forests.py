@@ -333,8 +333,8 @@ tl.explore.forest()
 #   says about most emails when it knows only one rare word.
 # - Press **New split** a few times. Which differences last, and which were luck?
 #
-# **Goal.** On the first split, find a forest that gets under 5.5% of the emails wrong although its
-# average tree gets over 15% wrong.
+# **Goal.** On the first split, find a forest whose error is at least 1.5 points *lower* than
+# bagging's, although its average tree's error is at least a point *higher*.
 #
 # ### Question: the bargain
 #

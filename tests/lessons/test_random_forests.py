@@ -96,8 +96,8 @@ def test_the_explorer_shows_the_bargain_and_its_goal_can_be_met():
     found = explorer.remember("scores", dict)
     bagging, two = found[57, "split"], found[2, "split"]
     assert explorer.values == {"m": 57, "draw": "split"}
-    assert two.correlation < bagging.correlation and two.tree_error > bagging.tree_error
-    assert two.tree_error > 15 and two.forest_error < 5.5 < bagging.forest_error
+    assert two.correlation < bagging.correlation and two.tree_error > bagging.tree_error + 1
+    assert two.forest_error < bagging.forest_error - 1.5
     one_word = explorer.forest(1, "tree").fit(explorer.data.X, explorer.data.y)
     assert explorer.measure(one_word).correlation > bagging.correlation
 
