@@ -134,7 +134,7 @@ class Lab:
 
     def drag(self, explorer: Locator, label: str, share: float) -> None:
         """Drag the first slider whose label holds `label` to `share` (0 to 1) of its length."""
-        slider = explorer.locator(f".widget-slider:has(label:has-text({json.dumps(label)}))").first
+        slider = explorer.locator(".widget-slider", has_text=label).first
         track = box(slider.locator(".noUi-base"))
         with self.repaint(explorer):
             slider.locator(".noUi-handle").hover()
