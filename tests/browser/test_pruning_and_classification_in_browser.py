@@ -13,6 +13,8 @@ def test_a_click_on_the_curve_sets_alpha(lab):
     explorer = opened(lab, "prune")
     lab.click(explorer, x=2_500_000, y=550, panel=2)
     assert lab.sentence(explorer).startswith("α = 2,500,000 keeps 5 of")
+    lab.drag(explorer, "α", 1)
+    assert "keeps 1 of" in lab.sentence(explorer)
     lab.press(explorer, "New split")
     explorer.get_by_text("Cross-validated RMSE").wait_for()
     assert lab.cell_errors() == []

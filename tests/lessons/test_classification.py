@@ -95,3 +95,11 @@ def test_the_goal_can_be_reached():
     assert counts(explorer)[0] < 50 and "of its 51" in explorer.view.sentence
     found, alarms = counts(explorer, leaves=8, threshold=0.2)
     assert found >= 50 and alarms < 20
+
+
+def test_the_axes_hold_still_between_training_and_test_rows():
+    explorer = tl.explore.classify()
+    before = explorer.view.figure["layout"]
+    explorer.controls["rows"].value = "test"
+    after = explorer.view.figure["layout"]
+    assert all(before[name]["range"] == after[name]["range"] for name in ("xaxis", "yaxis"))

@@ -13,7 +13,7 @@ from treelab.plots import marks, theme
 from treelab.plots.nodes import hover_text
 from treelab.plots.panel import Mark, Panel, arrange, axis
 from treelab.plots.partition import partition_panel, rectangles
-from treelab.plots.scales import Scale
+from treelab.plots.scales import Scale, row_points
 from treelab.plots.scores import roc_panel
 from treelab.plots.text import count, shorten
 
@@ -67,9 +67,7 @@ class ClassifyExplorer(Explorer):
         ends = [node for node in tree.node_list_ if node.split is None]
         letters = {leaf.id: letter for leaf, letter in zip(ends, ascii_uppercase, strict=False)}
         chosen = [leaf.id for leaf in ends if leaf.shares[sought] >= threshold]
-        regions = partition_panel(tree, X, y, marked=chosen, title="Flagged leaves, outlined")
-        scales = [Scale.of(X[name]) for name in data.predictors]
-        regions.marks.append(region_letters(tree, letters, *scales))
+        regions = self.regions_panel(tree, X, y, chosen, letters)
         shares = shares_panel(tree, ends, letters, sought, threshold)
 
         name = shorten(str(tree.classes_[sought]), 160, theme.FONT_SIZE)
@@ -91,6 +89,18 @@ class ClassifyExplorer(Explorer):
         scored = "train" if rows == "training" else "test"
         line = f"flagged = model.predict_proba({scored})[:, {sought}] >= {threshold}"
         return View(figure, sentence, data.code(tree, line))
+
+    def regions_panel(
+        self, tree: Any, X: Any, y: Any, chosen: list[int], letters: dict[int, str]
+    ) -> Panel:
+        """Every row sets the axes, so that they hold still, but only those scored are drawn."""
+        table = self.data.table
+        panel = partition_panel(tree, table, marked=chosen, title="Flagged leaves, outlined")
+        across, up = (Scale.of(table[name]) for name in self.data.predictors)
+        panel.marks = [mark for mark in panel.marks if mark.get("mode") != "markers"]
+        panel.marks += row_points(X, across, up, y, classes=tree.classes_)
+        panel.marks.append(region_letters(tree, letters, across, up))
+        return panel
 
 
 def shares_panel(
