@@ -184,7 +184,7 @@ tl.check("smaller_steps", answer)
 # On the left is the model's prediction, with the training penguins coloured by their true mass. In
 # the middle are their residuals, orange where a penguin is heavier than predicted and purple where
 # it is lighter, over the leaves of the tree that comes next. On the right are the errors; the ring
-# marks the least test error.
+# marks the least test error, and a click on that panel sets $B$.
 
 # %%
 tl.explore.boosting()

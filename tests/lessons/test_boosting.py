@@ -1,6 +1,8 @@
 """What lesson 8 says about boosting, and what its explorer shows."""
 
 import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
 import pytest
 
 import treelab as tl
@@ -109,3 +111,18 @@ def test_the_view_at_B_comes_before_any_further_trees(monkeypatch):
     assert last.startswith("After 450 trees") and "overfits" in last
     explorer.click(Click(2, 199.6, 400))
     assert explorer.controls["B"].value == 200
+
+
+@pytest.mark.parametrize("target", [MASS, "species"])
+def test_the_maps_take_categories_dates_and_missing_values(target):
+    data = tl.datasets.penguins().iloc[::3].dropna(subset=[MASS])
+    data["when"] = pd.to_datetime(data["year"].astype(str))
+    data["species"] = pd.Categorical(data["species"], ["Gentoo", "Adelie", "Chinstrap"])
+    X, y = data[["sex", "when"]], data[target]
+    explorer = tl.explore.boosting(X, y)
+    names = {"tl": tl, "X": X, "y": y}
+    exec(explorer.view.code, names)
+    drawn = unpack(trace(explorer, "training")["y"])[-1]
+    error = names["model"].error_curve_.iloc[-1]
+    assert drawn == pytest.approx(error**0.5 if target == MASS else error)
+    assert go.Figure(explorer.view.figure).data[0].type == "heatmap"

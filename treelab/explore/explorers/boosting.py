@@ -9,6 +9,7 @@ import numpy as np
 from ipywidgets import Widget
 
 import treelab as tl
+from treelab.evaluate.inputs import class_codes
 from treelab.evaluate.metrics import METRICS
 from treelab.explore import Click, Explorer, LessonData, View, controls
 from treelab.plots.boosting import Step, error_panel, map_panels, profile_panels
@@ -95,7 +96,9 @@ class BoostingExplorer(Explorer):
         """The training and the test error of whatever `predict` gives for each."""
         data, found = self.data, []
         for X, y in ((data.X, data.y), (data.X_test, data.y_test)):
-            truth = self.forest.classes_.searchsorted(y) if data.has_classes else y.to_numpy(float)
+            truth = y.to_numpy(object if data.has_classes else float)
+            if data.has_classes:
+                truth = class_codes(truth, self.forest.classes_)
             found.append(METRICS[self.metric].score(truth, predict(X)))
         return np.array(found)
 
