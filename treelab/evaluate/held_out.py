@@ -17,6 +17,7 @@ from treelab.models.training import Training
 
 Folds = Sequence[tuple[Ints, Ints]]
 Candidate = dict[str, Any]
+PREDICTIONS_AT_ONCE = 200_000
 
 
 class HeldOut(NamedTuple):
@@ -97,17 +98,25 @@ def _from_one_fit(
 
     for (k, members), fitted in zip(jobs, fits, strict=True):
         points = problem.data.points.take(folds[k][1])
-        groups = _grouped(candidates, members, {"alpha", "cp"})
-        strengths = [candidates[group[0]].get(pruning or "") for group in groups]
-        variants = fitted._pruned_each(pruning, strengths) if pruning else [fitted]
-        for group, variant in zip(groups, variants, strict=True):
-            predictions = _at_sizes(variant, points, [candidates[i] for i in group])
-            yield HeldOut(k, group, problem.with_every_class(fitted, predictions))
+        step = max(1, PREDICTIONS_AT_ONCE // (points.n_rows * len(fitted._start())))
+        for some in (members[first : first + step] for first in range(0, len(members), step)):
+            predictions = _predictions(fitted, points, [candidates[i] for i in some], pruning)
+            yield HeldOut(k, some, problem.with_every_class(fitted, predictions))
 
 
-def _at_sizes(fitted: TreeModel, points: Points, candidates: list[Candidate]) -> Floats:
-    if isinstance(fitted, Ensemble) and "n_estimators" in candidates[0]:
-        return fitted._predict_at(points, [each["n_estimators"] for each in candidates])
+def _predictions(
+    fitted: Any, points: Points, candidates: list[Candidate], pruning: str | None
+) -> Floats:
+    sizes = [each.get("n_estimators", fitted._n_rounds) for each in candidates]
+    if pruning:
+        strengths = list(dict.fromkeys(each[pruning] for each in candidates))
+        place, distinct = {value: i for i, value in enumerate(strengths)}, sorted(set(sizes))
+        table = fitted._predict_pruned(points, pruning, strengths, distinct)
+        return table[
+            np.searchsorted(distinct, sizes), [place[each[pruning]] for each in candidates]
+        ]
+    if isinstance(fitted, Ensemble):
+        return fitted._predict_at(points, sizes)
     return fitted._predict(points)[None].repeat(len(candidates), axis=0)
 
 
