@@ -26,7 +26,8 @@ def assemble(layers: Sequence[Layer], table: Table, rules: StoppingRules) -> Tre
 
     stop = np.full(len(n), Stop.MIN_SAMPLES_LEAF, np.int8)
     stop[n < rules.min_samples_split] = Stop.MIN_SAMPLES_SPLIT
-    stop[depth == rules.max_depth] = Stop.MAX_DEPTH
+    if rules.max_depth is not None:
+        stop[depth == rules.max_depth] = Stop.MAX_DEPTH
     stop[impurity == 0] = Stop.PURE
 
     children = np.arange(len(n), dtype=np.int32).repeat(2).reshape(-1, 2)

@@ -92,16 +92,18 @@ class Candidates:
     def _subset_may_win(self, criterion: Criterion, sums: list[Any], enough: Floats) -> bool:
         """Of three levels, every subset is one against the rest, which is quick to rule out."""
         if self.one_against_rest is not None:
-            bins, cuts = self.one_against_rest
-            alone = [left[bins] - left[bins - 1] for left in sums]
-            if not np.count_nonzero(criterion.gain(alone, cuts) >= enough):
+            cell, before, cuts = self.one_against_rest
+            alone = [left.T.take(cell) - left.T.take(before) for left in sums]
+            if not np.count_nonzero(criterion.gain(alone, cuts) >= enough[cuts.node]):
                 return False
         return len(self.levels.node) > 0
 
     @cached_property
-    def one_against_rest(self) -> tuple[Ints, Cuts] | None:
+    def one_against_rest(self) -> tuple[Ints, Ints, Cuts] | None:
         grid, bins = self.tally, self.offer.level_bins
         if bins is None or not isinstance(grid, Histogram) or len(grid.node) > 32:
             return None
-        count = grid.count[bins]
-        return bins, Cuts(grid.node, count, grid.left[-1] - count, 1)
+        node = grid.node.repeat(len(bins))
+        cell = (grid.node[:, None] * self.offer.n_bins + bins).ravel()
+        count = grid.count.T.take(cell)
+        return cell, cell - 1, Cuts(node, count, grid.left[-1][node] - count, 1)

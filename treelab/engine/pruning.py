@@ -60,6 +60,18 @@ def pruned(trees: Trees, alphas: Floats, alpha: Floats | float) -> Trees:
     return trees.collapsed(np.flatnonzero((alphas <= bar) & ~trees.is_leaf), Stop.PRUNED)
 
 
+def leaves_after_pruning(trees: Trees, alphas: Floats, alpha: Floats, leaf: Ints) -> Ints:
+    """Where rows that reach `leaf` (trees, n) stop under each `alpha` (trees, A): (trees, A, n)."""
+    parent, levels = np.arange(len(alphas)), list(trees.inner_levels())
+    for nodes in levels:
+        parent[trees.children[nodes]] = nodes[:, None]
+    stops, bar = leaf[:, None].repeat(alpha.shape[1], axis=1), alpha[..., None] * (1 + TIE)
+    for _ in levels:  # alphas only rise on the way up, so the last ancestor under the bar is it
+        leaf = parent[leaf]
+        np.copyto(stops, leaf[:, None], where=alphas[leaf][:, None] <= bar)
+    return stops
+
+
 def pruning_path(tree: Trees, cost: Floats, alphas: Floats) -> tuple[Floats, Ints, Floats]:
     """Alpha, leaves and cost of each subtree of one compact tree, from itself to its root."""
     inner = np.flatnonzero(~tree.is_leaf)

@@ -35,8 +35,8 @@ class Histogram:
             cell = np.multiply(ranks, level.k, dtype=np.intp)
             cell += offer.first_bin * level.k
             cell += level.node
-        self.cell = cell.ravel()
-        self.count = self._fill(level.weight).astype(float, copy=False)
+        self.cell = cell
+        self.count = self._fill(level.weight)
         self.ends_rank = self.count > 0
         self.so_far = self._running(self.count.copy("K"))
         self.left = self.so_far - np.multiply(self.slot[:, None], level.n, order=self.layout)
@@ -46,9 +46,14 @@ class Histogram:
         return [self._running(self._fill(each)) for each in criterion.centred]
 
     def _fill(self, per_row: Floats | None) -> Any:
-        if per_row is not None and len(per_row) < len(self.cell):
-            per_row = per_row[None].repeat(len(self.offer.widths), axis=0).ravel()
-        total = np.bincount(self.cell, per_row, self.shape[0] * self.shape[1])
+        size = self.shape[0] * self.shape[1]
+        if per_row is None or len(per_row) < 2000:
+            each = None if per_row is None else per_row[None].repeat(len(self.cell), axis=0).ravel()
+            total = np.bincount(self.cell.ravel(), each, size)
+        else:
+            total = np.zeros(size)
+            for cell in self.cell:
+                np.add.at(total, cell, per_row)
         return total.reshape(self.shape, order=self.layout)
 
     def _running(self, total: Floats) -> Floats:
@@ -93,49 +98,49 @@ class Sorted:
 
     def __init__(self, ranks: Ints, level: Level, offer: Offer) -> None:
         self.offer, self.seed, m = offer, level.seed, len(level.row)
-        size = np.bincount(level.node)
+        self.size = size = np.bincount(level.node)
+        self.start = np.add.accumulate(size) - size
         self.node = np.arange(level.k).repeat(size)
         # sort is several times faster than argsort, so each row's position rides along in the low
         # bits of its key. Keys that fit in 32 bits sort twice as fast again.
         bits = m.bit_length()
-        dtype = np.int32 if level.k * offer.widest << bits < 2**31 else np.int64
-        key = np.left_shift(ranks, bits, dtype=dtype)
+        dtype = np.uint32 if level.k * offer.widest << bits <= 2**32 else np.int64
+        key = np.multiply(ranks, 1 << bits, dtype=dtype, casting="unsafe")
         key += (level.node * (offer.widest << bits) + np.arange(m)).astype(dtype, copy=False)
         key.sort(axis=1)
-        self.order = (key & (1 << bits) - 1).astype(np.intp, copy=False)
+        self.order = np.bitwise_and(key, (1 << bits) - 1, dtype=np.intp)
         key >>= bits
         self.key = key = key.ravel()
         self.ends_rank = np.empty(ranks.shape, bool)
         np.not_equal(key[1:], key[:-1], out=self.ends_rank.ravel()[:-1])
         self.ends_rank[:, -1] = True
-        if level.weight is None:
-            so_far = np.arange(1, m + 1)
-        else:
-            so_far = self._running(level.weight.astype(np.int64))
-        self.right = np.add.accumulate(level.n)[self.node] - so_far
-        self.left = level.n[self.node] - self.right
+        weight = level.weight
+        so_far = np.arange(1, m + 1) if weight is None else self._running(weight.astype(np.int32))
+        self.left = so_far.astype(float)
+        self.left -= (np.add.accumulate(level.n) - level.n).repeat(size)
+        self.right = level.n.repeat(size) - self.left
 
     def left_sums(self, criterion: Criterion) -> list[Any]:
         # One sum runs through all the nodes. In floats, rounding would leak from large nodes into
         # small ones. Whole numbers are exact, and add up seven times faster.
         wholes, step = criterion.whole
-        sums = [self._running(each) for each in wholes]
-        return sums if step is None else [each * step[self.node] for each in sums]
+        sums = [self._running(each).astype(float) for each in wholes]
+        if step is not None:
+            sums[0] *= step.repeat(self.size)
+        return sums
 
     def _running(self, per_row: Ints) -> Ints:
         in_order = per_row.take(self.order, mode="wrap")
-        return np.add.accumulate(in_order, axis=1, out=in_order)
+        return np.add.accumulate(in_order, axis=1, dtype=per_row.dtype, out=in_order)
 
     def spread(self, per_slot: Any) -> Any:
         return per_slot if per_slot.shape[1] == 1 else per_slot.take(self.node, axis=1)
 
     def most(self, gain: Floats) -> Floats:
-        most = np.zeros(self.node[-1] + 1)
-        np.maximum.at(most, self.node, np.maximum.reduce(gain))
-        return most
+        return np.maximum.reduceat(np.maximum.reduce(gain), self.start)
 
     def first(self, gain: Floats, enough: Floats) -> Spot:
-        tied = (gain >= enough[self.node]).ravel().nonzero()[0]
+        tied = (gain >= enough.repeat(self.size)).ravel().nonzero()[0]
         slot, place = self._spot(tied)
         node = self.node[place]
         if self.seed is not None:
@@ -160,7 +165,7 @@ class Sorted:
 
     def _rank(self, spot: Spot, onwards: int) -> Ints:
         key = self.key.take(spot[0] * len(self.node) + spot[1] + onwards, mode="clip")
-        return key - key // self.offer.widest * self.offer.widest
+        return (key - key // self.offer.widest * self.offer.widest).astype(np.intp)
 
 
 Tally = Histogram | Sorted

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from itertools import product
+from itertools import chain, product, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -93,19 +93,22 @@ class Trees:
         """Some trees, some rows, and the leaf of each of those rows in each of those trees."""
         router, is_inner = self.router(points), ~self.is_leaf
         children = self.children.astype(np.intp).ravel()
+        # Setting aside the rows that have arrived costs as much as a step, so wait until most have.
+        depths = (self.rows[nodes].sum() for nodes in self.inner_levels())
+        usual_depth = sum(2 * inner > self.rows[self.root].sum() for inner in depths)
         for trees, rows in tiles(len(self), points.n_rows):
             root, row = self.root[trees].astype(np.intp), np.arange(rows.start, rows.stop)
             node, row = root.repeat(len(row)), np.tile(row, len(root))
             leaf, walker = np.empty_like(node), np.arange(len(node))
-            while len(node):
-                # Checking who has arrived costs as much as a step, so take a few between checks.
-                for _ in range(3):
+            for steps in chain([usual_depth], repeat(3)):
+                for _ in range(steps):
                     right = router.goes_right(node, row)
                     node += node
                     node += right
                     node = children.take(node, mode="wrap")
                 leaf[walker] = node
-                walking = is_inner.take(node).nonzero()[0]
+                if not len(walking := is_inner.take(node, mode="wrap").nonzero()[0]):
+                    break
                 node, row, walker = node.take(walking), row.take(walking), walker.take(walking)
             yield trees, rows, leaf.reshape(len(root), -1)
 
@@ -119,7 +122,7 @@ class Trees:
 
 def tiles(n_trees: int, n_rows: int) -> Iterator[tuple[slice, slice]]:
     """Few trees and few rows at a time, so that both stay in the processor's cache."""
-    walkers = BATCH_CELLS // 3
+    walkers = BATCH_CELLS // 2
     tree_step = min(n_trees, max(8, walkers // n_rows))
     row_step = max(1, walkers // tree_step)
     for tree, row in product(range(0, n_trees, tree_step), range(0, n_rows, row_step)):

@@ -61,15 +61,16 @@ class TreeModel(Estimator):
         return sum(len(batch) for batch in self._batches)
 
     def _predict(self, points: Points) -> Floats:
-        total = np.tile(self._start(), (points.n_rows, 1))
+        total = self._start()[:, None].repeat(points.n_rows, axis=1)
         for batch in self._batches:
             for trees, value, outputs in self._terms(batch):
+                by_output = np.ascontiguousarray(value.T)
                 for _, rows, leaf in trees.leaves(points):
                     # Adding in the order of the trees keeps every digit, however they are batched.
-                    parts = value.take(leaf, axis=0)
-                    parts[0] += total[rows, outputs]
-                    total[rows, outputs] = parts.sum(axis=0)
-        return self._link(total, self._n_rounds)
+                    parts = by_output.take(leaf, axis=1, mode="wrap")
+                    parts[:, 0] += total[outputs, rows]
+                    total[outputs, rows] = parts.sum(axis=1)
+        return self._link(np.ascontiguousarray(total.T), self._n_rounds)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -79,3 +80,9 @@ class TreeModel(Estimator):
             for nodes in trees.inner_levels():
                 np.add.at(gain, trees.column[nodes], trees.gain(trees.impurity, nodes))
         return gain / (gain.sum() or 1)
+
+
+def running_total(parts: Any, so_far: Any) -> Any:
+    """Running sums down axis 0, carrying on from `so_far`. Overwrites `parts`."""
+    parts[0] += so_far
+    return np.cumsum(parts, axis=0, out=parts)

@@ -11,7 +11,7 @@ from treelab import limits
 from treelab.engine.arrays import BATCH_CELLS, Floats
 from treelab.engine.table import Points
 from treelab.engine.trees import Trees
-from treelab.models.additive import TreeModel
+from treelab.models.additive import TreeModel, running_total
 from treelab.models.estimator import Classifier, Estimator, clone
 from treelab.models.parameters import check_values, is_whole
 from treelab.models.training import Schema, Training
@@ -128,12 +128,6 @@ class EnsembleClassifier(Ensemble, Classifier):
         """Yield what `predict_proba` would give after each round."""
         for stages in self._staged(self._points(X)):
             yield from stages
-
-
-def running_total(parts: Any, so_far: Any) -> Any:
-    """Running sums down axis 0, carrying on from `so_far`. Overwrites `parts`."""
-    parts[0] += so_far
-    return np.cumsum(parts, axis=0, out=parts)
 
 
 def error_curve(errors: Iterable[Floats], name: str) -> pd.Series:
