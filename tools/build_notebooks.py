@@ -10,6 +10,7 @@ import zlib
 from pathlib import Path
 
 import nbformat
+import numpy as np
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
@@ -129,11 +130,26 @@ def stored_pictures(path: Path) -> dict[str, str]:
 
 
 def shrink(png: bytes) -> str:
-    """A palette makes the picture a third of the size."""
-    small = io.BytesIO()
-    picture = Image.open(io.BytesIO(png)).convert("RGB")
-    palette = picture.quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-    palette.save(small, "PNG", optimize=True)
+    """A palette makes the picture a third of the size.
+
+    Each colour chosen is the one worst served so far, allowing for the area that it covers.
+    Pillow's own palettes tint the flat greys, or leave too few colours for a colour bar.
+    """
+    pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
+    colours, which, counts = np.unique(
+        pixels.reshape(-1, 3).astype(int), axis=0, return_inverse=True, return_counts=True
+    )
+    gap, nearest = np.full(len(colours), 1000.0), np.zeros(len(colours), np.uint8)
+    palette = []
+    for place in range(min(len(colours), 256)):
+        chosen = colours[np.argmax(gap * counts**0.75)]
+        palette += chosen.tolist()
+        distance = np.linalg.norm(colours - chosen, axis=1)
+        nearest[distance < gap] = place
+        gap = np.minimum(gap, distance)
+    picture, small = Image.fromarray(nearest[which].reshape(pixels.shape[:2])), io.BytesIO()
+    picture.putpalette(palette)
+    picture.save(small, "PNG", optimize=True)
     return base64.b64encode(small.getvalue()).decode()
 
 
