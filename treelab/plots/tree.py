@@ -252,7 +252,7 @@ class _Drawing:
             lines = [escape(text) for text in layout.labels[i].lines]
             if i not in layout.opened:
                 lines[0] = f"<b>{lines[0]}</b>"
-            elif not self.has_classes:
+            elif not self.has_classes and layout.style.means:
                 lines[-1] = f'<span style="fill-opacity:0.65">{lines[-1]}</span>'
             texts.append("<br>".join(lines))
         middles = [

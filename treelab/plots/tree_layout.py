@@ -27,6 +27,7 @@ class Style(NamedTuple):
     size: int
     wrap: bool  # a question takes two lines: the column, then the condition
     longest: int  # pixels of text in one line
+    means: bool = True  # a question has its node's mean below it
 
 
 # From the roomiest to the tightest. The first that fits the whole tree is used.
@@ -37,6 +38,7 @@ STYLES = (
     Style(13, True, 170),
     Style(12, True, 150),
     Style(11, True, 120),
+    Style(11, True, 120, means=False),
 )
 
 
@@ -106,7 +108,7 @@ def lay_out(
         for style in STYLES:
             if (whole := packing(style, [node.id for node in inner])).fits():
                 return whole.spread()
-    style = STYLES[-2] if width > 600 else STYLES[-1]
+    style = STYLES[-3] if width > 600 else STYLES[-1]
     levels = (height - SKETCH_HEIGHT) // (label(0, True, style).height + LEVEL_GAP)
     # A child has fewer rows than its parent, so every start of this list is a connected tree.
     favoured = set(first)
@@ -131,7 +133,7 @@ def _label(
         lines = [column, condition] if wrap else [question]
         if not wrap and text_width(question, style.size) > style.longest:
             return Label(lines, float("inf"), 0)  # better on two lines than cut short
-        lines += [f"mean {value}"] * (node.shares is None)
+        lines += [f"mean {value}"] * (node.shares is None and style.means)
     elif leaves > 1:
         lines = [value, count(leaves, "leaf", "leaves")]
     elif node.shares is None:
