@@ -155,8 +155,9 @@ class Lab:
         to_pixels = """(figure, [x, y, number]) => {
             const across = figure._fullLayout[`xaxis${number}`];
             const up = figure._fullLayout[across.anchor.replace("y", "yaxis")];
-            const { left, top } = figure.getBoundingClientRect();
-            return [left + across._offset + across.d2p(x), top + up._offset + up.d2p(y)];
+            const { left, top, width } = figure.getBoundingClientRect();
+            const along = (axis, at) => (axis._offset + axis.d2p(at)) * width / figure.offsetWidth;
+            return [left + along(across, x), top + along(up, y)];
         }"""
         pixels = explorer.locator(".figure").evaluate(to_pixels, [x, y, panel + 1 if panel else ""])
         with self.repaint(explorer):

@@ -1,5 +1,6 @@
 """Clicking wherever lessons 0 and 1 say to click."""
 
+from tools.lab import box
 from tools.lessons import make_notebook
 
 
@@ -39,3 +40,18 @@ def test_clicks_choose_a_node_and_beat_the_greedy_tree(lab):
     lab.press(explorer, "Undo")
     assert "Your tree has 2 leaves" in lab.sentence(explorer)
     assert lab.cell_errors() == []
+
+
+def test_in_a_narrow_window_the_figure_shrinks_whole_and_clicks_still_land(lab):
+    explorer = explorer_named(lab, "split")
+    figure, size = explorer.locator(".figure"), lab.page.viewport_size
+    lab.page.set_viewport_size({**size, "width": 1000})
+    try:
+        lab.page.wait_for_function(
+            "figure => figure.layout.width === 820", arg=figure.element_handle()
+        )
+        assert box(figure)["width"] <= box(lab.show(explorer))["width"] < 700
+        lab.click(explorer, 206.5, 6000)
+        assert "65.5%" in lab.sentence(explorer)
+    finally:
+        lab.page.set_viewport_size(size)

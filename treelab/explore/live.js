@@ -16,6 +16,16 @@ function themed(layout, el) {
   return { dragmode: hasScene ? "turntable" : false, uirevision: "kept", ...layout, font };
 }
 
+// Squeezed into a narrow window, labels would overlap. So the whole figure shrinks instead.
+function resize(figure, width, height, scale) {
+  Object.assign(figure.style, {
+    width: `${width}px`,
+    height: `${height}px`,
+    margin: `0 ${(scale - 1) * width}px ${(scale - 1) * height}px 0`,
+    transform: scale < 1 ? `scale(${scale})` : "",
+  });
+}
+
 function describeClick({ points: [point], xaxes, yaxes, xvals, yvals }) {
   return {
     xaxis: (point?.xaxis ?? xaxes?.[0])?._id ?? null,
@@ -34,7 +44,7 @@ async function render({ model, el }) {
     <details><summary>The code that fits this model</summary><pre></pre></details>`;
   const [sentence, error, figure, notes, details] = el.children;
   const Plotly = await (globalThis.treelabPlotly ??= Promise.withResolvers()).promise;
-  let request;
+  let request, room;
 
   async function paint() {
     const frame = model.get("frame");
@@ -44,10 +54,12 @@ async function render({ model, el }) {
     details.hidden = !frame.code;
     details.lastChild.textContent = frame.code;
     const { data, layout } = JSON.parse(frame.figure);
-    figure.style.height = `${layout.height ?? 0}px`;
-    if (data && figure.clientWidth) {
+    room = el.clientWidth;
+    const width = Math.max(room, model.get("least_width"));
+    resize(figure, width, layout.height ?? 0, room / width || 1);
+    if (data && room) {
       const first = !figure.data;
-      const fitted = { width: figure.clientWidth, clickanywhere: model.get("clickable") };
+      const fitted = { width, clickanywhere: model.get("clickable") };
       await Plotly.react(figure, data, { ...themed(layout, el), ...fitted }, CONFIG);
       if (first) figure.on("plotly_click", (click) => model.send(describeClick(click)));
     }
@@ -61,10 +73,10 @@ async function render({ model, el }) {
   }
 
   const resizing = new ResizeObserver(() => {
-    if (figure.clientWidth !== figure.layout?.width) repaint();
+    if (el.clientWidth !== room) repaint();
   });
   const theming = new MutationObserver(repaint);
-  resizing.observe(figure);
+  resizing.observe(el);
   theming.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
   model.on("change:frame", repaint);
   figure.classList.toggle("clickable", model.get("clickable"));

@@ -10,6 +10,8 @@ from anywidget import AnyWidget
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
+from treelab.plots import theme
+
 
 def _asset(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
@@ -56,6 +58,7 @@ class LiveFigure(AnyWidget):
     _esm = _asset("live.js")
     frame = traitlets.Dict().tag(sync=True)
     clickable = traitlets.Bool().tag(sync=True)
+    least_width = traitlets.Int(theme.WIDTH).tag(sync=True)
 
     def __init__(self, on_click: Callable[[Click], None] | None = None) -> None:
         PlotlyLoader.send_once()
