@@ -1,14 +1,19 @@
-"""Names for the kinds of array, and the one indexing idiom that numpy lacks."""
+"""Names for the kinds of array, and habits that keep numpy quick.
+
+Hot loops write `array.take(index, mode="wrap")` for `array[index]`. No index is ever out of range:
+it is merely a third faster, as it skips the check.
+"""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+Floats = NDArray[Any]
 Ints = NDArray[Any]
 Bools = NDArray[np.bool_]
-Seeds = NDArray[np.uint64]
+Seeds = NDArray[Any]  # of uint64
+Spot = tuple[Ints, Ints]  # positions in a grid, as in grid[spot]
 
 # Arrays of about this many cells are long enough to hide Python's cost per call, and short enough
 # to stay in the processor's cache.

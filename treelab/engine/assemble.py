@@ -16,7 +16,7 @@ from treelab.engine.trees import Stop, Trees
 
 def assemble(layers: Sequence[Layer], table: Table, rules: StoppingRules) -> Trees:
     """`layers` may come from several runs of the grower, one after another."""
-    depths, ns, values, impurities, searches, all_splits, splittings, all_stops = zip(
+    depths, ns, values, impurities, searches, all_splits, splittings, _, all_stops = zip(
         *layers, strict=True
     )
     n, impurity = np.concatenate(ns), np.concatenate(impurities)

@@ -11,7 +11,7 @@ from heapq import heappop, heappush
 import numpy as np
 
 from treelab.engine.arrays import Bools, Floats, Ints
-from treelab.engine.trees import Stop
+from treelab.engine.trees import Stop, Stops
 
 
 @dataclass
@@ -20,7 +20,7 @@ class Bid:
 
     gain: float
     node: int
-    stops: list[tuple[Ints, Stop]]
+    stops: Stops
     accepted: bool = False
     children: list["Bid"] = field(default_factory=list)
 
@@ -32,9 +32,7 @@ class LeafBudget:
         self.families = self.roots  # for each node of the coming level, where its bid belongs
         self.standing: list[Bid] = []
 
-    def admit(
-        self, nodes: Ints, can_split: Bools, gain: Floats, stops: list[tuple[Ints, Stop]]
-    ) -> Bools:
+    def admit(self, nodes: Ints, can_split: Bools, gain: Floats, stops: Stops) -> Bools:
         """Which of a level's `nodes` may split. `gain` is a share of the root's impurity."""
         pairs = zip(gain[can_split].round(12).tolist(), nodes[can_split].tolist(), strict=True)
         bids = [Bid(*pair, stops) for pair in pairs]
@@ -43,7 +41,7 @@ class LeafBudget:
         contenders = self.standing + bids
         for bid in contenders:
             bid.accepted = False
-        self.standing = [bid for root in self.roots for bid in self._replay(root)]
+        self.standing = [bid for root in self.roots for bid in best_first(root, self.n_splits)]
         for bid in contenders:
             if not bid.accepted:
                 bid.stops.append((np.array([bid.node]), Stop.MAX_LEAF_NODES))
@@ -52,16 +50,17 @@ class LeafBudget:
         admitted[can_split] = [bid.accepted for bid in bids]
         return admitted
 
-    def _replay(self, bids: list[Bid]) -> list[Bid]:
-        """Accept the largest gain in sight, or the oldest of equals, until the budget is spent."""
-        accepted: list[Bid] = []
-        waiting: list[tuple[float, int, int, Bid]] = []
-        while len(accepted) < self.n_splits:
-            for side, bid in enumerate(bids):
-                heappush(waiting, (-bid.gain, len(accepted), side, bid))
-            if not waiting:
-                break
-            best = heappop(waiting)[-1]
-            best.accepted, bids = True, best.children
-            accepted.append(best)
-        return accepted
+
+def best_first(bids: list[Bid], n_splits: int) -> list[Bid]:
+    """Accept the largest gain in sight, or the oldest of equals, until the budget is spent."""
+    accepted: list[Bid] = []
+    waiting: list[tuple[float, int, int, Bid]] = []
+    while len(accepted) < n_splits:
+        for side, bid in enumerate(bids):
+            heappush(waiting, (-bid.gain, len(accepted), side, bid))
+        if not waiting:
+            break
+        best = heappop(waiting)[-1]
+        best.accepted, bids = True, best.children
+        accepted.append(best)
+    return accepted

@@ -7,14 +7,15 @@ import numpy as np
 
 from treelab.engine.arrays import Floats, Ints
 from treelab.engine.categories import LevelOrder
+from treelab.engine.gaps import Gaps
+from treelab.engine.histogram import Histogram
 from treelab.engine.impurity import TIE, Criterion, Cuts
 from treelab.engine.level import Level
 from treelab.engine.offer import Offer
-from treelab.engine.routing import LEFT, NO_SIDES, RIGHT
-from treelab.engine.table import MISSING
-from treelab.engine.tally import Histogram, tally
+from treelab.engine.routing import NO_SIDES
+from treelab.engine.tally import tally
 
-ABOVE_ZERO = 1e-300
+ABOVE_ZERO = 1e-300  # below the gain of any cut that is allowed
 
 
 class Splits(NamedTuple):
@@ -33,17 +34,7 @@ class Candidates:
         self.offer, self.min_leaf, ranks = offer, min_leaf, offer.ranks(level)
         self.tally = grid = tally(ranks, level, offer)
         self.cuts = Cuts(grid.node, grid.left, grid.right, min_leaf, grid.ends_rank)
-        if offer.has_gaps:
-            # Missing values rank last, so every cut has them on its right. Try the left too.
-            top = offer.table.missing_rank[offer.columns]
-            is_missing = ranks == (top if offer.is_shared else top.take(level.node, axis=1))
-            slot, self.missing_row = np.divmod(np.flatnonzero(is_missing), len(level.row))
-            self.missing_run = slot * level.k + level.node[self.missing_row]
-            self.n_missing = self._missing_sums(level.weighted(np.ones(len(level.row))), level)
-            left, right = (grid.spread(sign * self.n_missing) for sign in (1, -1))
-            self.moved_cuts = Cuts(
-                grid.node, grid.left + left, grid.right + right, min_leaf, grid.ends_rank
-            )
+        self.gaps = Gaps(grid, ranks, level, offer, min_leaf) if offer.has_gaps else None
         self.known: dict[bytes, Splits] = {}
 
     def best(self, criterion: Criterion) -> tuple[Floats, Splits]:
@@ -51,10 +42,8 @@ class Candidates:
         grid, order = self.tally, None
         sums = grid.left_sums(criterion)
         gain = plain_gain = criterion.gain(sums, self.cuts)
-        if self.offer.has_gaps:
-            missing = (self._missing_sums(each, criterion.level) for each in criterion.centred)
-            moved = [left + grid.spread(more) for left, more in zip(sums, missing, strict=True)]
-            gain = np.maximum(gain, criterion.gain(moved, self.moved_cuts))
+        if self.gaps:
+            gain = np.maximum(gain, self.gaps.gain_on_left(criterion, sums))
         most, tolerance = grid.most(gain), criterion.unit() * TIE
         enough = np.maximum(most - tolerance, ABOVE_ZERO)
         if self.offer.takes_subsets and self._subset_may_win(criterion, sums, enough):
@@ -71,19 +60,12 @@ class Candidates:
         if order is not None:
             node, rank, side = self.levels.sides(slot, lower, order)
             sides = np.array((node, self.offer.table.code(column[node], rank), side))
-        if self.offer.has_gaps:
-            node = np.logical_and(self.n_missing[slot, nodes], most).nonzero()[0]
-            side = np.where(plain_gain[spot] < enough, LEFT, RIGHT)[node]
-            sides = np.hstack((sides, (node, np.full_like(node, MISSING), side)))
+        if self.gaps:
+            sides = np.hstack((sides, self.gaps.sides(slot, most, plain_gain[spot] >= enough)))
         splits = Splits(column, lower, grid.next_rank(spot), sides)
         if sides is NO_SIDES:
             self.known[key] = splits
         return most, splits
-
-    def _missing_sums(self, per_row: Floats, level: Level) -> Floats:
-        """(slots, k)"""
-        size = len(self.offer.columns) * level.k
-        return np.bincount(self.missing_run, per_row[self.missing_row], size).reshape(-1, level.k)
 
     @cached_property
     def levels(self) -> LevelOrder:
@@ -100,6 +82,7 @@ class Candidates:
 
     @cached_property
     def one_against_rest(self) -> tuple[Ints, Ints, Cuts] | None:
+        """Each level's cell in the histogram, the cell before it, and its cut from the rest."""
         grid, bins = self.tally, self.offer.level_bins
         if bins is None or not isinstance(grid, Histogram) or len(grid.node) > 32:
             return None

@@ -1,12 +1,13 @@
 """One level of many trees: which rows are in which node."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from treelab.engine.arrays import Bools, Floats, Ints, Seeds
 from treelab.engine.chance import bootstrap_counts, child_seeds
+from treelab.engine.memory import Memory
 
 
 class Level:
@@ -16,18 +17,20 @@ class Level:
     repeats and is None if there are none. For each node: its `tree`, its `seed` and its `n` rows.
     """
 
-    # Boosting grows every tree from the same root, and often makes the same splits. Given a
-    # memory, a level keeps whatever does not depend on the outcomes, and the levels below it.
-    memory: "Memory | None" = None
+    memory: Memory | None = None
 
     def __init__(
-        self, row: Ints, node: Ints, weight: Floats | None, tree: Ints, seed: Seeds | None
+        self,
+        row: Ints,
+        node: Ints,
+        weight: Floats | None,
+        tree: Ints,
+        seed: Seeds | None,
+        n: Floats | None = None,
     ) -> None:
         self.row, self.node, self.weight, self.tree, self.seed = row, node, weight, tree, seed
         self.k = len(tree)
-        self.n = np.bincount(node, weight, self.k).astype(float, copy=False)
-        self.last_row = np.empty(self.k, np.intp)
-        self.last_row[node] = np.arange(len(row))
+        self.n = np.bincount(node, weight, self.k).astype(float, copy=False) if n is None else n
 
     @classmethod
     def roots(cls, row_sets: Sequence[Ints], seeds: Seeds | None = None) -> "Level":
@@ -48,15 +51,27 @@ class Level:
 
     def total(self, per_row: Any) -> Floats:
         """Add up within each node."""
+        if self.k == 1:
+            return np.add.reduce(per_row, keepdims=True)
         return np.bincount(self.node, per_row, self.k)
+
+    def spread(self, per_node: Any) -> Any:
+        """Hand each node's value to its rows."""
+        return per_node if self.k == 1 else per_node.take(self.node, mode="wrap")
+
+    def one_each(self, per_row: Any) -> Any:
+        """For each node, the value of one of its rows: the last, as later writes win."""
+        per_node = np.empty(self.k, per_row.dtype)
+        per_node[self.node] = per_row
+        return per_node
 
     def weighted(self, per_row: Any) -> Any:
         return per_row if self.weight is None else per_row * self.weight
 
     def select(self, wanted: Bools) -> tuple["Level", Ints]:
         """Just these nodes, and where their rows were."""
-        rows, *rest = self._part(wanted)
-        return Level(*rest), rows
+        rows, row, node, weight, tree, seed = self._part(wanted)
+        return Level(row, node, weight, tree, seed, self.n.compress(wanted)), rows
 
     def children(self, splitting: Bools, goes_right: Bools) -> "Level":
         """The next level. The children of the i-th node that splits are 2i and 2i + 1."""
@@ -71,27 +86,9 @@ class Level:
         )
 
     def _part(self, wanted: Bools) -> tuple[Ints, Ints, Ints, Floats | None, Ints, Seeds | None]:
-        rows, nodes = wanted[self.node].nonzero()[0], wanted.nonzero()[0]
+        rows, nodes = wanted.take(self.node, mode="wrap").nonzero()[0], wanted.nonzero()[0]
         renumbered = np.empty(self.k, np.intp)
         renumbered[nodes] = np.arange(len(nodes))
         weight = None if self.weight is None else self.weight[rows]
         seed = None if self.seed is None else self.seed[nodes]
         return rows, self.row[rows], renumbered[self.node[rows]], weight, self.tree[nodes], seed
-
-
-class Memory(dict[Any, Any]):
-    """What a level keeps. Levels below it share its `room`, which counts how many more may."""
-
-    def __init__(self, room: list[int]) -> None:
-        self.room = room
-
-    def recall(self, key: Any, make: Callable[[], Level]) -> Level:
-        if (level := self.get(key)) is None:
-            level = make()
-            # Most levels never come up again, so keep one only when it does.
-            if key in self and self.room[0] > 0:
-                self.room[0] -= 1
-                self[key], level.memory = level, Memory(self.room)
-            elif self.room[0] > 0:
-                self[key] = None
-        return level

@@ -1,6 +1,7 @@
-"""Some columns that the nodes of a level are offered to split on."""
+"""Some columns that the nodes of a level are offered to split on. Each is called a *slot*."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ class Offer:
         self.first_bin = (self.widths.cumsum() - self.widths)[:, None]
         self.takes_subsets = table.has_subsets and table.takes_subsets[columns].any()
         self.has_gaps = table.has_gaps and table.missing_rank[columns].max() >= 0
-        self.neighbours = None
+        self.neighbours: Any = None  # columns that lie side by side are a slice, which is quicker
         if self.is_shared and (np.diff(columns[:, 0]) == 1).all():
             self.neighbours = table.ranks[columns[0, 0] : columns[-1, 0] + 1]
 
@@ -42,6 +43,11 @@ class Offer:
         """The slot and the rank of each bin, with the slots' bins laid end to end."""
         slot = np.arange(len(self.widths)).repeat(self.widths)
         return slot, np.arange(self.n_bins) - self.first_bin[slot, 0]
+
+    @cached_property
+    def all_bins(self) -> Ints:
+        """(slots, n) the bin of every row of the table. Boosting wants them level after level."""
+        return self.neighbours + self.first_bin
 
     @cached_property
     def level_bins(self) -> Ints | None:

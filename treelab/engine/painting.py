@@ -13,14 +13,13 @@ from treelab.engine.arrays import BATCH_CELLS, Floats, Ints
 from treelab.engine.table import Points
 from treelab.engine.trees import Term, Trees
 
-
 Axes = Sequence[tuple[int, Floats]]  # numeric columns, each with its rising grid values
 
 
 def paint(
     terms: Sequence[Term], n_outputs: int, points: Points, axes: Axes, by_row: bool
 ) -> Floats:
-    """The sum of the terms, as (outputs, n, *grid), or its average over rows, (outputs, 1, *grid)."""
+    """The sum of the terms: (outputs, n, *grid), or averaged over rows (outputs, 1, *grid)."""
     shape = (points.n_rows if by_row else 1, *(len(grid) + 1 for _, grid in axes))
     canvas = np.zeros((n_outputs, *shape))
     for trees, value, outputs in terms:
@@ -67,7 +66,7 @@ def reachable_leaves(
     """Pairs of row and leaf, going both ways at splits on the `free` columns."""
     router, is_leaf = trees.router(points), trees.is_leaf
     children = trees.children.astype(np.intp).ravel()
-    on_grid = (box[:, 0] < box[:, 1]).all(axis=0)[trees.children]
+    on_grid = np.logical_and.reduce(box[:, 0] < box[:, 1])[trees.children]
     is_free = np.isin(trees.column, free) & ~is_leaf
     forks = is_free & on_grid.all(axis=1)
     only_right = is_free & ~on_grid[:, 0]

@@ -27,6 +27,9 @@ class Stop(IntEnum):
     PRUNED = 8
 
 
+Stops = list[tuple[Ints, Stop]]  # some nodes, and why they are leaves
+
+
 @dataclass(frozen=True)
 class Trees:
     """Some trees that share their arrays. Only nodes that can be reached from `root` count."""
