@@ -82,6 +82,22 @@ def test_a_students_bag_passes_whatever_its_seed(seed):
     assert bagging.lesson.exercises["own_bag"].mark(bag.predict(test)).status == "correct"
 
 
+@pytest.mark.parametrize("target", [MASS, "species"])
+def test_the_explorer_takes_one_predictor(target):
+    X, y = PENGUINS[["flipper_length_mm"]], PENGUINS[target]
+    explorer = tl.explore.bagging(X, y)
+    explorer.controls["B"].value = 140
+    names = {"tl": tl, "X": X, "y": y}
+    exec(explorer.view.code, names)
+    on_left = [trace for trace in explorer.view.figure["data"] if trace["xaxis"] == "x"]
+    curves = [trace for trace in on_left if trace["mode"] == "lines"]
+    model, grid = names["model"], unpack(curves[0]["x"])[:, None]
+    expected = model.predict(grid)[None] if target == MASS else model.predict_proba(grid).T
+    assert np.array([unpack(c["y"]) for c in curves]) == pytest.approx(expected, abs=0.01)
+    explorer.click(Click(0, 230, 6000 if target == MASS else -0.2))
+    assert ("is Gentoo" if target == "species" else "row is 6,0") in explorer.view.sentence
+
+
 def test_the_explorers_votes_are_the_out_of_bag_prediction_and_its_goal_can_be_met():
     explorer = tl.explore.bagging()
     explorer.controls["B"].value = 1000

@@ -68,12 +68,12 @@ def test_a_click_zooms_the_goal_can_be_met_and_tests_are_counted():
 
 def test_the_tally_counts_wins_and_ties_and_the_goal_can_be_met():
     explorer = tl.explore.compare()
-    assert explorer.view.sentence.endswith("Ties: 1.")
+    assert "bagging, forest and boosting tie. So far, 1 tie in 1 split" in explorer.view.sentence
     for _ in range(2):
         explorer.buttons["Ten more splits"].click()
     bars = [unpack(t["x"]).tolist() for t in explorer.view.figure["data"] if t["type"] == "bar"]
     wins, ties = [0] * 4, [0] * 4
-    scores = np.array([table["accuracy"].iloc[:4] for table in explorer.tables.values()])
+    scores = np.array([table["accuracy"].drop("linear") for table in explorer.tables.values()])
     for split in scores:
         leaders = np.flatnonzero(split == split.max())
         for model in leaders:
@@ -82,6 +82,6 @@ def test_the_tally_counts_wins_and_ties_and_the_goal_can_be_met():
     assert bars == [wins, ties]
     assert wins[3] and ties[0]
     assert sum(wins) < len(scores) / 2
-    by_auc = {table["roc_auc"].iloc[:4].idxmax() for table in explorer.tables.values()}
+    by_auc = {table["roc_auc"].drop("linear").idxmax() for table in explorer.tables.values()}
     assert {"forest", "boosting"} <= by_auc
     assert scores[:, 0].mean() < scores[:, 1:].mean(axis=0).min() - 0.02

@@ -129,6 +129,8 @@ class Tuning:
     def __repr__(self) -> str:
         def spelled(parameters: dict[str, Any]) -> str:
             shown = {k: f"{v:.6g}" if isinstance(v, float) else v for k, v in parameters.items()}
+            if repr(parameters.get("max_features")) == "1.0":  # every predictor, where 1 is one
+                shown["max_features"] = "1.0"
             return ", ".join(f"{name} = {value}" for name, value in shown.items())
 
         lines = [

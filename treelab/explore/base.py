@@ -29,6 +29,7 @@ class Explorer:
     lesson_data: ClassVar[LessonData]
     outcome: ClassVar[Outcome] = "either"
     axes: ClassVar[int] = 0  # Keep this many predictors, as complete numbers. 0 keeps all, as is.
+    fewest_axes: ClassVar[int] = 0  # Make do with this many, if X has too few for `axes`.
     holds_out: ClassVar[bool] = False  # Keep test rows aside, and offer a new split.
     max_rows: ClassVar[int] = 1500
     cache_size: ClassVar[int] = 24
@@ -51,7 +52,9 @@ class Explorer:
         """Answer a click in the figure by changing state or controls. A redraw follows."""
 
     def __init__(self, X: Any = None, y: Any = None) -> None:
-        self.data = Data(X, y, self.lesson_data, self.outcome, self.axes, self.max_rows)
+        self.data = Data(
+            X, y, self.lesson_data, self.outcome, self.axes, self.max_rows, self.fewest_axes
+        )
         self.error: Exception | None = None
         self._cache = Cache(self.cache_size)
         self._views: Iterator[View] = iter(())
@@ -162,7 +165,8 @@ class Explorer:
         """Show the next of `views`, and say whether there was one."""
         with self._lock, self._at_work():
             if views is self._views and (view := next(views, None)):
-                self._live.show(view, " ".join(self.data.notes))
+                if view is not getattr(self, "_view", None):  # A repeat only lets controls in.
+                    self._live.show(view, " ".join(self.data.notes))
                 self._view, self.error = view, None
                 return True
         return False

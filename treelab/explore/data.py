@@ -62,7 +62,14 @@ class Data:
     y_test: pd.Series
 
     def __init__(
-        self, X: Any, y: Any, lesson: LessonData, outcome: Outcome, axes: int, max_rows: int
+        self,
+        X: Any,
+        y: Any,
+        lesson: LessonData,
+        outcome: Outcome,
+        axes: int,
+        max_rows: int,
+        fewest_axes: int = 0,
     ) -> None:
         self.notes: list[str] = []
         self._lines: list[str] = []
@@ -81,7 +88,7 @@ class Data:
             self._run(f"data = data.sample({max_rows}, random_state=0)")
         self._settle_outcome(outcome)
         if axes:
-            self._choose_axes(axes)
+            self._choose_axes(axes, fewest_axes or axes)
         self._run(f"predictors, target = {self._list_predictors()}, {self.target!r}")
         self.X, self.y = self.table[self.predictors], self.table[self.target]
 
@@ -147,12 +154,12 @@ class Data:
             note = f"This explorer predicts a class, so {name} is high above {cut:g} and else low."
             self._replace(name, f"{{}}.gt({cut!r}).map({{True: 'high', False: 'low'}})", note)
 
-    def _choose_axes(self, count: int) -> None:
+    def _choose_axes(self, count: int, fewest: int) -> None:
         """Keep the `count` most telling predictors, as numbers with none missing."""
         usable = [name for name in self.predictors if self.table[name].nunique() > 1]
-        if len(usable) < count:
+        if len(usable) < fewest:
             raise ValueError(
-                f"This explorer needs {count} predictor(s) that vary, but X has {len(usable)}. "
+                f"This explorer needs {fewest} predictor(s) that vary, but X has {len(usable)}. "
                 "Give X more columns."
             )
         if len(usable) > count:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from treelab.plots import marks, theme
-from treelab.plots.fits import surface_panel
+from treelab.plots.fits import Surface, surface_panel
 from treelab.plots.panel import Limits, Mark, Panel, axis
 from treelab.plots.partition import rectangles
 from treelab.plots.scales import Scale
@@ -39,9 +39,9 @@ class Step:
         return self.truth - self.fitted
 
 
-def map_panels(step: Step) -> list[Panel]:
+def map_panels(step: Step, quick: Surface | None = None) -> list[Panel]:
     """Two predictors: the prediction as a map, and the residuals over the next tree's leaves."""
-    fit = surface_panel(step.model, step.X, step.y, grid_size=90)
+    fit = surface_panel(step.model, step.X, step.y, grid_size=90, quick=quick)
     fit.marks[0] = marks.without_colour_bar(fit.marks[0])
     if not hasattr(step.model, "classes_"):
         # One colour for every rim is quicker for the browser to draw.

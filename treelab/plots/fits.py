@@ -1,6 +1,6 @@
 """What a model of one or two predictors predicts, with the data on top."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 from treelab.evaluate.dependence import partial_dependence
 from treelab.models import is_classifier
 from treelab.models.checks import check_paired
-from treelab.plots import marks
+from treelab.plots import marks, theme
 from treelab.plots.data import curve_colours, free_panel
 from treelab.plots.dependence import map_marks
 from treelab.plots.figure import Figure, figure
@@ -18,6 +18,9 @@ from treelab.plots.panel import Limits, Panel
 from treelab.plots.scales import Scale, as_table, outcome_title, row_points, scale_for
 
 CURVE_STEPS = 800  # about one per pixel, so that a tree's steps stand upright
+
+# From X and a grid of every predictor to a table like that of `partial_dependence`.
+Surface = Callable[[Any, dict[str, pd.Series]], pd.DataFrame]
 
 
 def plot_fit(
@@ -27,6 +30,7 @@ def plot_fit(
     *,
     x_range: Limits | None = None,
     log_x: bool = False,
+    members: int = 0,
     title: str = "",
     height: float = 440,
 ) -> Figure:
@@ -34,6 +38,7 @@ def plot_fit(
 
     `models` is a model, a function of x, or a dict of those by name. `x_range` can reach beyond
     the data, to show extrapolation. A classifier draws a probability curve for each class.
+    `members` draws that many of a bagged or forest regressor's trees behind their average.
     """
     named = dict(models) if isinstance(models, Mapping) else {"": models}
     first: Any = next(iter(named.values()), None)
@@ -51,6 +56,8 @@ def plot_fit(
         marks.line(at, curve, label, colour) | style
         for (label, curve), colour in zip(curves.items(), curve_colours([*curves]), strict=True)
     ]
+    if members:
+        drawn.insert(0, _members(first, members, grid, at))
     if hasattr(first, "predict") and is_classifier(first):
         up = Scale("probability", "number", (0, 1))
         drawn += _rugs(across.positions(table[name], jitter=True), y, first.classes_)
@@ -95,14 +102,18 @@ def surface_panel(
     grid_size: int = 120,
     limits: Limits | None = None,
     title: str = "",
+    quick: Surface | None = None,
 ) -> Panel:
-    """The map of one model. Its colour scale spans `limits`, or else `y`, so it holds still."""
+    """The map of one model. Its colour scale spans `limits`, or else `y`, so it holds still.
+
+    `quick` gives the model's predictions, for a caller that has a faster way to them.
+    """
     table = as_table(X, model)
     names = _predictors(table, 2, "plot_surface")
     across, up = (scale_for(model, table, name) for name in names)
     grid = {scale.name: scale.grid(grid_size) for scale in (across, up)}
     # With no other predictors to average over, one row gives the same answer as all of them.
-    surface = partial_dependence(model, X[:1], names, grid=grid)
+    surface = quick(X, grid) if quick else partial_dependence(model, X[:1], names, grid=grid)
     classes = model.classes_ if is_classifier(model) else None
     if classes is None:
         limits = limits or marks.extent(surface["prediction"] if y is None else y)
@@ -139,6 +150,13 @@ def _curves(label: str, model: Any, x: pd.Series, named: bool) -> dict[str, Any]
         return {label: np.ravel(model.predict(grid))}
     names = [f"{name}, {label}" if label else str(name) for name in model.classes_]
     return dict(zip(names, model.predict_proba(grid).T, strict=True))
+
+
+def _members(model: Any, how_many: int, x: pd.Series, at: np.ndarray) -> dict[str, Any]:
+    if not hasattr(model, "member_predictions") or is_classifier(model):
+        raise ValueError("members needs a BaggingRegressor or a ForestRegressor. Leave it out.")
+    curves = model.first(how_many).member_predictions(x.to_frame().to_numpy())
+    return marks.bundle(at, curves, f"{how_many:,} of the trees", theme.ORANGE)
 
 
 def _rugs(at: np.ndarray, y: Any, classes: Any) -> list[dict[str, Any]]:

@@ -1,7 +1,7 @@
 """Boosting under three sliders: the number of trees B, their depth d and the learning rate λ."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from time import perf_counter
 from typing import Any
 
@@ -12,14 +12,14 @@ import treelab as tl
 from treelab.evaluate.inputs import class_codes
 from treelab.evaluate.metrics import METRICS
 from treelab.explore import Click, Explorer, LessonData, View, controls
+from treelab.models.replay import Replay
 from treelab.plots.boosting import Step, error_panel, map_panels, profile_panels
 from treelab.plots.panel import Panel, arrange
 from treelab.plots.text import count, metric_title, number
 
 MOST_TREES = 1000
-# Sizes at which a growing model can be shown. Each one adds a little to the cost of every view.
-STOPS = (10, 60, 250, 500, 750)
-FIRST_WAIT, LATER_WAIT = 0.02, 0.15  # Seconds of growing before another view is worth its cost.
+STOPS = (10, 50, *range(100, MOST_TREES, 100))  # Sizes at which a growing model can be shown.
+FIRST_WAIT, LATER_WAIT = 0.02, 0.1  # Seconds of growing before another view is worth its cost.
 
 
 class BoostingExplorer(Explorer):
@@ -31,6 +31,7 @@ class BoostingExplorer(Explorer):
         predictors=["flipper_length_mm", "bill_length_mm"],
     )
     holds_out = True
+    cache_size = 36
 
     def make_controls(self) -> dict[str, Widget]:
         trees = controls.log_int_slider("Trees B", 30, 1, MOST_TREES)
@@ -67,7 +68,8 @@ class BoostingExplorer(Explorer):
         forest = self.remember("forest's error", lambda: self.errors(self.forest_predicts)[1])
         metric = metric_title(self.metric)
 
-        fit, residuals = self.step_panels(model, of_class)
+        replay = self.remember(("replay", grown.max_depth, grown.learning_rate), Replay)
+        fit, residuals = self.step_panels(model, replay.follow(grown), of_class)
         curves = error_panel(errors, B, MOST_TREES, forest, self.ceiling, metric)
         fit.title = f"The fit after {count(B, 'tree')}"
         residuals.title = f"Residuals, and tree {B + 1:,}"
@@ -79,17 +81,17 @@ class BoostingExplorer(Explorer):
         sentence += f"{test}; a forest's is {number(forest)}. {verdict(errors[1], B)}"
         return View(figure, sentence, self.data.code(model))
 
-    def step_panels(self, model: Any, of_class: Any) -> list[Panel]:
-        X, y = self.data.X, self.data.y
+    def step_panels(self, model: Any, replay: Replay, of_class: Any) -> list[Panel]:
+        X, y, B = self.data.X, self.data.y, model.n_estimators
         if self.data.has_classes:
             truth = (y == of_class).to_numpy(float)
-            fitted = model.predict_proba(X)[:, model.classes_.tolist().index(of_class)]
+            fitted = replay.predict(B, X)[:, model.classes_.tolist().index(of_class)]
         else:
-            truth, fitted = y.to_numpy(float), model.predict(X)
+            truth, fitted = y.to_numpy(float), replay.predict(B, X)
         next_tree = tl.TreeRegressor(max_depth=model.max_depth).fit(X, truth - fitted)
         step = Step(model, X, y, truth, fitted, next_tree)
         if X.shape[1] == 2:
-            return map_panels(step)
+            return map_panels(step, partial(replay.surface, B))
         return profile_panels(step, self.main_predictor, of_class)
 
     def errors(self, predict: Any) -> np.ndarray:

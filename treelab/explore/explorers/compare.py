@@ -1,6 +1,7 @@
 """Which model is best? Split again and again, and count the wins and ties."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -51,32 +52,49 @@ class CompareExplorer(Explorer):
             "boosting": getattr(tl, f"Boosting{kind}")(n_estimators=50, learning_rate=0.2),
         }
 
+    @cached_property
+    def scored(self) -> dict[tuple[int, str], pd.DataFrame]:
+        """Each split's and model's row of the table. They are small, so Reset keeps them."""
+        return {}
+
     def draw(self, metric: str, linear: bool) -> Iterator[View]:
-        data = self.data
+        """Score one model at a time, so that the controls are heard in between."""
+        data, names = self.data, [*self.models, *["linear"] * linear]
+        view: View | None = None
         while True:
-            if self.seed not in self.tables:
-                rows = data.X, data.y, data.X_test, data.y_test
-                self.tables[self.seed] = tl.compare(self.models, *rows)
-            yield self.picture(metric, [*self.models, *["linear"] * linear])
+            parts = []
+            for name, model in self.models.items():
+                if is_new := (self.seed, name) not in self.scored:
+                    rows = data.X, data.y, data.X_test, data.y_test
+                    part = tl.compare({name: model}, *rows, baseline=name == "tree")
+                    self.scored[self.seed, name] = part
+                parts.append(self.scored[self.seed, name])
+                if is_new and len(parts) < len(self.models):
+                    yield (view := view or self.picture(pd.concat(parts), metric, names))
+            self.tables[self.seed] = pd.concat(parts)
+            yield (view := self.picture(self.tables[self.seed], metric, names))
             if self.seed >= self.last_seed:
                 return
             self._use_seed(self.seed + 1)
 
-    def picture(self, metric: str, names: list[str]) -> View:
-        scores = np.array([table.loc[names, metric] for table in self.tables.values()])
+    def picture(self, table: pd.DataFrame, metric: str, names: list[str]) -> View:
+        """`table` is this split's, which joins the tally once every model is in it."""
+        finished = [each.loc[names, metric] for each in self.tables.values()]
+        scores = np.reshape(finished, (-1, len(names)))
         merits = -scores if metric == "rmse" else scores
         on_top = np.isclose(merits, merits.max(axis=1, keepdims=True), rtol=1e-9, atol=0)
         alone = on_top.sum(axis=1) == 1
         wins, ties = on_top[alone].sum(axis=0), on_top[~alone].sum(axis=0)
         n_splits, rows = len(scores), np.arange(len(names))
 
-        latest = comparison_panel(self.tables[self.seed].loc[names], metric)
-        latest.title = f"Split {n_splits}, with 95% intervals"
+        before = scores[[seed != self.seed for seed in self.tables]]
+        latest = comparison_panel(table.reindex(names), metric)
+        latest.title = f"Split {len(before) + 1}, with 95% intervals"
         # Equal scores are common, so earlier splits are fanned out below each row.
-        fan = rows + 0.14 + 0.22 * (0.618 * np.arange(n_splits - 1)[:, None] % 1)
-        earlier = marks.points(scores[:-1].ravel(), fan.ravel(), "earlier splits", size=6)
+        fan = rows + 0.14 + 0.22 * (0.618 * np.arange(len(before))[:, None] % 1)
+        earlier = marks.points(before.ravel(), fan.ravel(), "earlier splits", size=6)
         latest.marks.insert(0, earlier)
-        ends = pd.concat(self.tables.values())[[f"{metric}_low", f"{metric}_high"]]
+        ends = pd.concat([table, *self.tables.values()])[[f"{metric}_low", f"{metric}_high"]]
         latest.x["range"] = list(marks.padded(ends))
 
         bar: dict[str, Any] = {"horizontal": True, "width": 0.55}
@@ -84,16 +102,20 @@ class CompareExplorer(Explorer):
             marks.bars(rows, wins, "best alone", theme.GREEN, **bar),
             marks.bars(rows, ties, "tied for best", theme.SKY, base=wins, **bar),
         ]
-        splits = axis("splits", (0, 10 * np.ceil(n_splits / 10)))
+        splits = axis("splits", (0, 10 * np.ceil(max(n_splits, 1) / 10)))
         unnamed = latest.y | {"showticklabels": False}
         tally = Panel(bars, splits, unnamed, f"The tally after {count(n_splits, 'split')}")
 
-        leaders = ", ".join(np.array(names)[on_top[-1]]) or "none"
-        counts = ", ".join(f"{name} {won}" for name, won in zip(names, wins, strict=True))
-        sentence = (
-            f"Best on these {len(self.data.y_test):,} test rows: {leaders}. Outright wins in "
-            f"{count(n_splits, 'split')}: {counts}. Ties: {(~alone).sum()}."
-        )
+        sentence = "Fitting the models…"
+        if self.seed in self.tables:
+            *others, last = np.array(names)[on_top[-1]].tolist() or ["no model"]
+            first = f"{', '.join(others)} and {last} tie" if others else f"{last} wins"
+            counts = ", ".join(f"{name} {won}" for name, won in zip(names, wins, strict=True))
+            sentence = (
+                f"On these {len(self.data.y_test):,} test rows, {first}. So far, "
+                f"{count(int((~alone).sum()), 'tie')} in {count(n_splits, 'split')}. "
+                f"Outright wins: {counts}."
+            )
         listed = "".join(f"\n    {name!r}: tl.{model!r}," for name, model in self.models.items())
         call = (
             "tl.compare(models, train[predictors], train[target], test[predictors], test[target])"

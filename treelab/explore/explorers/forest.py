@@ -15,6 +15,7 @@ from treelab.plots.panel import Panel, arrange, axis
 from treelab.plots.text import number
 
 TREES = 50
+STOPS = (4, 15, 26, 38, TREES)  # The controls are heard after each few trees.
 DRAWS = {"split": "at every split", "tree": "once per tree"}
 COLOURS = {"split": theme.BLUE, "tree": theme.ORANGE}
 
@@ -50,16 +51,18 @@ class ForestExplorer(Explorer):
     def draw(self, m: int, draw: str) -> Iterator[View]:
         """The chosen forest comes first, from its first few trees. The curves then fill in."""
         found: dict[Setting, Scores] = self.remember("scores", dict)
+        if (m, draw) in found:
+            yield (view := self.picture(found, m, draw))
         for size, how in [(m, draw), *product(self.sizes, shown(draw))]:
             if (size, how) in found and found[size, how].trees == TREES:
                 continue
-            stops = [5, 20, TREES] if (size, how) == (m, draw) else [TREES]
-            for forest in self.forest(size, how).fit_gradually(self.data.X, self.data.y, stops):
-                scores = self.measure(forest)
-                # With every predictor drawn, it makes no difference when.
-                found |= {(size, each): scores for each in (DRAWS if size == self.p else [how])}
-                yield self.picture(found, m, draw)
-        yield self.picture(found, m, draw)
+            for forest in self.forest(size, how).fit_gradually(self.data.X, self.data.y, STOPS):
+                if (size, how) == (m, draw) or forest.n_estimators == TREES:
+                    # With every predictor drawn, it makes no difference when.
+                    alike = [(size, each) for each in (DRAWS if size == self.p else [how])]
+                    found |= dict.fromkeys(alike, self.measure(forest))
+                    view = self.picture(found, m, draw)
+                yield view
 
     def forest(self, m: int, draw: str) -> Any:
         kind = tl.ForestClassifier if self.data.has_classes else tl.ForestRegressor
