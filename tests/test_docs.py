@@ -38,7 +38,10 @@ def test_links():
 
 
 def test_the_stated_limits_are_the_real_ones():
-    table = text_of(ROOT / "docs" / "models.md").partition("## Limits")[2]
+    pages = dict.fromkeys(["FOLD_CELLS", "LABELS", "REPEATS", "COEFFICIENTS"], "evaluating.md")
+    pages["BYTES"] = "your-data.md"
     for name, value in vars(limits).items():
         if name.startswith("MAX_"):
-            assert f"| {value:,} |" in table, name
+            page = ROOT / "docs" / pages.get(name.removeprefix("MAX_"), "models.md")
+            table = text_of(page).partition("## Limits")[2]
+            assert re.search(rf"\| {value:,} (bytes )?\|", table), name

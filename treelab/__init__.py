@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import Any
 
 from treelab import datasets
-from treelab.evaluate.dependence import partial_dependence
 from treelab.evaluate.comparison import compare
+from treelab.evaluate.dependence import partial_dependence
 from treelab.evaluate.importance import permutation_importance
 from treelab.evaluate.linear import LinearClassifier, LinearRegressor
 from treelab.evaluate.metrics import accuracy, confusion_matrix, log_loss, rmse, roc_auc, roc_curve
@@ -34,3 +34,8 @@ def __getattr__(name: str) -> Any:
     if name.startswith("plot_"):
         return getattr(import_module("treelab.plots"), name)
     raise AttributeError(f"module 'treelab' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    """Let the Tab key offer those names too."""
+    return sorted({*globals(), "explore", *import_module("treelab.plots").__all__})

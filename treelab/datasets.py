@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from treelab import limits
 from treelab.bundled import bundled
+from treelab.models.parameters import check_values
 
 
 def penguins() -> pd.DataFrame:
@@ -64,6 +66,8 @@ def friedman(n_rows: int = 200, random_state: int | None = 0) -> pd.DataFrame:
     `x1` to `x10` are independent and uniform on 0 to 1, and only the first five matter:
     `y` = 10 sin(π x1 x2) + 20 (x3 − ½)² + 10 x4 + 5 x5, plus standard normal noise.
     """
+    check_values(n_rows=n_rows, random_state=random_state)
+    limits.check_limit(n_rows, limits.MAX_ROWS, "rows", "Ask for fewer.")
     rng = np.random.default_rng(random_state)
     X = pd.DataFrame(rng.random((n_rows, 10)), columns=[f"x{j}" for j in range(1, 11)])
     truth = 10 * np.sin(np.pi * X.x1 * X.x2) + 20 * (X.x3 - 0.5) ** 2 + 10 * X.x4 + 5 * X.x5

@@ -9,10 +9,13 @@ import pandas as pd
 
 from treelab.engine.arrays import BATCH_CELLS
 from treelab.evaluate import inputs
+from treelab.evaluate.any_model import check_model, seeded
 from treelab.evaluate.linear import LinearClassifier, LinearRegressor
 from treelab.evaluate.metrics import METRICS, accuracy
-from treelab.models import clone, is_classifier
+from treelab.models import is_classifier, outcomes
 from treelab.models.checks import check_paired
+from treelab.models.parameters import as_seed, check_values
+from treelab.models.tree import Tree
 from treelab.waiting import progress_bar
 
 TAILS = (0.025, 0.975)
@@ -33,34 +36,36 @@ def compare(
     """Fit a copy of each named model and score it on the test rows, with 95% intervals.
 
     The scores are `rmse`, or `accuracy` and `roc_auc`; each has a `_low` and a `_high` column.
-    The last row, "linear", is the baseline. A model with no seed borrows `random_state`.
+    The last row, "linear", is the baseline. A model with no seed borrows `random_state`, and a
+    pruned tree is pruned again.
     """
     if not isinstance(models, Mapping) or not models:
         raise ValueError('models must be a dict of names and models: {"tree": tl.TreeRegressor()}.')
     for name, model in models.items():
-        if isinstance(model, type) or not hasattr(model, "get_params"):
-            raise ValueError(f"{name!r} must be a model, made with brackets: tl.TreeRegressor().")
+        check_model(model, repr(name), needs="get_params")
+    check_values(random_state=random_state)
     kinds = {is_classifier(model) for model in models.values()}
     if len(kinds) > 1:
         raise ValueError("models mixes classifiers and regressors. Compare one kind at a time.")
     for_classes = kinds.pop()
     check_paired(X_test, y_test, "X_test", "y_test")
-    truth = inputs.as_array(y_test, "y_test")
+    truth = outcomes.as_array(y_test, "y_test")
     if for_classes:  # refuse a class that no model will know, before the time is spent
         inputs.class_codes(
-            truth, inputs.sorted_labels(inputs.as_array(y_train, "y_train")), "y_test"
+            truth, inputs.sorted_labels(outcomes.as_array(y_train, "y_train")), "y_test"
         )
     models = dict(models)
     if baseline:
         models.setdefault("linear", LinearClassifier() if for_classes else LinearRegressor())
 
     rows = []
-    seed = np.random.SeedSequence(random_state)  # every model meets the same resamples
+    seed = as_seed(random_state)  # every model meets the same resamples
     with progress_bar(len(models), "Comparing") as advance:
         for model in models.values():
-            unseeded = model.get_params().get("random_state", 0) is None
-            fitted = clone(model, **({"random_state": random_state} if unseeded else {}))
+            fitted = seeded(model, seed)
             fitted.fit(X_train, y_train)
+            if isinstance(model, Tree):
+                fitted = fitted._pruned_like(model)
             scores = (_class_scores if for_classes else _number_scores)(fitted, X_test, truth, seed)
             rows.append(
                 {
@@ -81,13 +86,13 @@ def wilson_interval(share: float, rows: int) -> tuple[float, float]:
     return float(np.clip(centre - reach, 0, share)), float(np.clip(centre + reach, share, 1))
 
 
-def _number_scores(model: Any, X: Any, y: np.ndarray, seed: Any) -> dict[str, Interval]:
-    truth, predicted = inputs.number_pair(y, model.predict(X))
+def _number_scores(model: Any, X: Any, y: np.ndarray, seed: int) -> dict[str, Interval]:
+    truth, predicted = outcomes.number_pair(y, model.predict(X))
     # Residuals score against zero as predictions do against the truth, and make one stratum.
     return {"rmse": _bootstrap("rmse", np.zeros(len(y), dtype=int), predicted - truth, seed)}
 
 
-def _class_scores(model: Any, X: Any, y: np.ndarray, seed: Any) -> dict[str, Interval]:
+def _class_scores(model: Any, X: Any, y: np.ndarray, seed: int) -> dict[str, Interval]:
     share = accuracy(y, model.predict(X))
     auc: Interval = (np.nan, np.nan, np.nan)
     if hasattr(model, "predict_proba"):
@@ -96,7 +101,7 @@ def _class_scores(model: Any, X: Any, y: np.ndarray, seed: Any) -> dict[str, Int
     return {"accuracy": (share, *wilson_interval(share, len(y))), "roc_auc": auc}
 
 
-def _bootstrap(metric: str, truth: np.ndarray, predictions: np.ndarray, seed: Any) -> Interval:
+def _bootstrap(metric: str, truth: np.ndarray, predictions: np.ndarray, seed: int) -> Interval:
     """A percentile interval. Each row is redrawn from its own class, so the truth never changes."""
     score, rng = METRICS[metric].score, np.random.default_rng(seed)
     by_class, sizes = np.argsort(truth, kind="stable"), np.bincount(truth)

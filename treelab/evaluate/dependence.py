@@ -10,12 +10,14 @@ import pandas as pd
 
 from treelab import limits
 from treelab.engine.arrays import Floats
+from treelab.evaluate.any_model import check_model, check_probabilities
 from treelab.models import is_classifier
 from treelab.models.additive import TreeModel
 from treelab.models.checks import listed
-from treelab.models.columns import Column, as_frame, in_order
+from treelab.models.columns import Column, as_frame, in_order, in_own_order
 from treelab.models.estimator import Estimator
-from treelab.models.parameters import is_whole
+from treelab.models.outcomes import as_numbers
+from treelab.models.parameters import check_values, is_whole
 from treelab.models.surfaces import surfaces
 from treelab.waiting import progress_bar
 
@@ -37,25 +39,27 @@ def partial_dependence(
     `grid_size` even steps, or its own values if they are fewer; `grid` maps a feature to others.
     The result has a column for each feature, then `prediction` or a column for each class.
     """
-    if kind not in ("average", "ice", "median"):
-        raise ValueError(f'kind must be "average", "ice" or "median", not {kind!r}.')
-    if not is_whole(grid_size) or grid_size < 2:
-        raise ValueError(f"grid_size must be a whole number, at least 2, not {grid_size!r}.")
+    check_model(model, "model", needs="predict")
+    if is_classifier(model):
+        check_probabilities(model, "Partial dependence of classes", "Use one that has it.")
+    check_values(kind=kind, grid_size=grid_size)
     limits.check_limit(grid_size, limits.MAX_GRID_SIZE, "grid points", "Use a smaller grid_size.")
     frame = model._frame(X) if isinstance(model, Estimator) else as_frame(X)
     if not len(frame):
         raise ValueError("X has no rows to average over. Check the filter that made it.")
     known = {column.name: column for column in getattr(model, "columns_", ())}
     names = _feature_names(features, frame)
-    given = dict(zip(_feature_names(list(grid), frame), grid.values(), strict=True)) if grid else {}
+    given = {} if grid is None else _given_grids(grid, frame)
     grids = {
-        name: pd.Index(given[name]) if name in given else _grid(frame[name], known, grid_size)
+        name: given[name] if name in given else _grid(frame[name], known, grid_size)
         for name in names
     }
     if kind == "median":
         frame = pd.DataFrame({name: _middle(frame[name], known) for name in frame.columns})
 
     outputs = list(model.classes_) if is_classifier(model) else ["prediction"]
+    if clash := [name for name in names if name in outputs]:
+        raise ValueError(f"The result would have two columns {clash[0]!r}. Rename that predictor.")
     by_row, n_points = kind == "ice", prod(map(len, grids.values()))
     cells = n_points * (len(outputs) + 3) * (len(frame) if by_row else 1)
     limits.check_limit(cells, limits.MAX_CELLS, "results", "Use fewer rows or a smaller grid.")
@@ -69,7 +73,18 @@ def partial_dependence(
     places = np.indices([len(axis) for axis in axes]).reshape(len(axes), -1)
     columns = [axis.take(place) for axis, place in zip(axes, places, strict=True)]
     table = pd.DataFrame(dict(enumerate([*columns, *values.reshape(len(places.T), -1).T])))
-    return table.set_axis([*["row"] * by_row, *names, *outputs], axis=1)
+    row = "row_" if "row" in (*names, *outputs) else "row"
+    return table.set_axis([*[row] * by_row, *names, *outputs], axis=1)
+
+
+def _given_grids(grid: Any, frame: pd.DataFrame) -> dict[str, pd.Index]:
+    advice = 'grid must map a feature to one value or more, as in {"age": [20, 40, 60]}.'
+    if not isinstance(grid, Mapping) or not all(map(pd.api.types.is_list_like, grid.values())):
+        raise ValueError(advice)
+    given = {_feature_names([key], frame)[0]: pd.Index(values) for key, values in grid.items()}
+    if not all(map(len, given.values())):
+        raise ValueError(advice)
+    return given
 
 
 def _feature_names(features: Any, frame: pd.DataFrame) -> list[str]:
@@ -81,9 +96,8 @@ def _feature_names(features: Any, frame: pd.DataFrame) -> list[str]:
         elif is_whole(feature) and 0 <= feature < frame.shape[1]:
             names.append(frame.columns[feature])
         else:
-            raise ValueError(
-                f"{feature!r} is not one of the predictors. Choose from {listed(frame.columns, 12)}."
-            )
+            choices = listed(frame.columns, 12)
+            raise ValueError(f"{feature!r} is not one of the predictors. Choose from {choices}.")
     if len(set(names)) != len(names) or len(names) not in (1, 2):
         raise ValueError(f"features must name one predictor or two different ones, not {wanted}.")
     return names
@@ -99,7 +113,7 @@ def _grid(values: pd.Series, known: dict[str, Column], grid_size: int) -> pd.Ind
     if not len(present):
         raise ValueError(f"{values.name!r} is missing in every row. Give its values with grid=.")
     if _is_category(values, known):
-        return pd.Index(in_order(present.unique().tolist()))
+        return pd.Index(in_own_order(in_order(present.unique().tolist()), values))
     column = known.get(str(values.name)) or Column.learn(str(values.name), present)
     numbers = np.unique(column.encode(present))
     if len(numbers) > grid_size:
@@ -130,8 +144,11 @@ def _by_brute_force(
                 values = grid.take(place.repeat(len(frame)))
                 is_categorical = isinstance(frame[name].dtype, pd.CategoricalDtype)
                 copies[name] = values.astype(frame[name].dtype) if is_categorical else values
+            table: Any = copies
             if not isinstance(model, Estimator):  # hand back the kind of table that it was given
                 is_frame = isinstance(X, pd.DataFrame)
-                copies = copies.set_axis(X.columns, axis=1) if is_frame else copies.to_numpy()
-            yield from np.split(np.asarray(predict(copies), float), len(some))
+                table = copies.set_axis(X.columns, axis=1) if is_frame else copies.to_numpy()
+            remedy = "To average classes, the model needs predict_proba and classes_."
+            predicted = as_numbers(np.asarray(predict(table)), "The predictions", remedy)
+            yield from np.split(predicted, len(some))
             tick(len(some))

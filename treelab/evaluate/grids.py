@@ -1,14 +1,16 @@
 """A tuning grid: checking it, ranking its candidates by simplicity, and making it finer."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import product
-from math import inf, prod
+from math import inf, isfinite, prod
 from typing import Any
 
 import numpy as np
+from pandas.api.types import is_list_like
 
 from treelab import limits
-from treelab.models.parameters import is_real, is_whole
+from treelab.models.boosting import Boosting
+from treelab.models.parameters import is_real, is_whole, plain
 
 Grid = dict[str, list[Any]]
 
@@ -24,7 +26,9 @@ SIMPLER = {
     "min_samples_split": -1,
 }
 LEAST = {"cp": 0, "alpha": 0, "mindev": 0, "min_samples_split": 2, "max_bins": 2}
-GREATEST = {"cp": 1, "mindev": 1, "subsample": 1, "learning_rate": 1}
+GREATEST = dict.fromkeys(["cp", "mindev", "subsample", "learning_rate"], 1) | {
+    "n_estimators": limits.MAX_TREES
+}
 FINER_POINTS = 5
 
 
@@ -32,7 +36,7 @@ def checked(grid: Any) -> Grid:
     if not isinstance(grid, Mapping) or not grid:
         raise ValueError('grid must map parameters to values, as in {"max_depth": [1, 2, 4]}.')
     for name, values in grid.items():
-        if isinstance(values, str) or not isinstance(values, Iterable):
+        if not is_list_like(values):
             raise ValueError(f"grid needs a list of values for {name!r}, as in [{values!r}].")
     sized = {name: v if hasattr(v, "__len__") else list(v) for name, v in grid.items()}
     size, remedy = prod(map(len, sized.values())), "Try a rough grid first, then refine()."
@@ -40,10 +44,7 @@ def checked(grid: Any) -> Grid:
         empty = next(name for name, values in sized.items() if not len(values))
         raise ValueError(f"grid has no values for {empty!r}. Give at least one.")
     limits.check_limit(size, limits.MAX_CANDIDATES, "candidates in the grid", remedy)
-    return {
-        name: [v.item() if isinstance(v, np.generic) else v for v in values]
-        for name, values in sized.items()
-    }
+    return {name: list(map(plain, values)) for name, values in sized.items()}
 
 
 def candidates(grid: Grid) -> list[dict[str, Any]]:
@@ -59,24 +60,24 @@ def complexity(candidate: dict[str, Any]) -> list[float]:
     ]
 
 
-def finer(grid: Grid, best: dict[str, Any], n_columns: int) -> Grid:
+def finer(grid: Grid, best: dict[str, Any], n_columns: int, model: Any = None) -> Grid:
     """Values between the best one's neighbours. Where it has none, the grid reaches further."""
     result = {}
     for name, values in grid.items():
         result[name] = [best[name]]
-        if span := _span(name, values, best[name], n_columns):
+        if span := _span(name, grid, best[name], n_columns, model):
             halves = [_between(end, best[name]) for end in span]
-            whole = all(map(is_whole, values))
+            whole = all(map(is_whole, _comparable(name, values, best[name])))
             points = {round(v) if whole else float(f"{v:.3g}") for half in halves for v in half}
             result[name] = sorted(points | {best[name]})
     return result
 
 
-def edge_note(grid: Grid, best: dict[str, Any], n_columns: int) -> str | None:
+def edge_note(grid: Grid, best: dict[str, Any], n_columns: int, model: Any = None) -> str | None:
     edges = []
     for name, values in grid.items():
-        if span := _span(name, values, best[name], n_columns):
-            tried = list(filter(is_real, values))
+        if span := _span(name, grid, best[name], n_columns, model):
+            tried = _comparable(name, values, best[name])
             if span[0] < min(tried) or (span[1] > max(tried) and None not in values):
                 end = "smallest" if best[name] == min(tried) else "largest"
                 edges.append(f"{name} = {best[name]:g} is the {end} value tried")
@@ -88,17 +89,35 @@ def edge_note(grid: Grid, best: dict[str, Any], n_columns: int) -> str | None:
     )
 
 
-def _span(name: str, values: list[Any], best: Any, n_columns: int) -> tuple[float, float] | None:
+def _comparable(name: str, values: list[Any], best: Any) -> list[Any]:
+    """The finite numbers, in order. A count of predictors is on another scale than a share."""
+    numbers = [value for value in values if is_real(value) and isfinite(value)]
+    if name == "max_features":
+        numbers = [value for value in numbers if is_whole(value) == is_whole(best)]
+    return sorted(set(numbers))
+
+
+def _span(
+    name: str, grid: Grid, best: Any, n_columns: int, model: Any
+) -> tuple[float, float] | None:
     """The best value's neighbours, or one more step past an edge, as far as the name allows."""
-    numbers = sorted(set(filter(is_real, values)))
-    if len(numbers) < 2 or not is_real(best) or name == "random_state":
+    numbers = _comparable(name, grid[name], best)
+    if len(numbers) < 2 or best not in numbers or name == "random_state":
         return None
     whole, place = all(map(is_whole, numbers)), numbers.index(best)
     below = numbers[place - 1] if place else _beyond(best, numbers[1], whole)
     above = numbers[place + 1] if best < numbers[-1] else _beyond(best, numbers[-2], whole)
     least = LEAST.get(name, 1 if whole else 0)
     greatest = (n_columns if whole else 1) if name == "max_features" else GREATEST.get(name, inf)
-    greatest = limits.MAX_TREES if name == "n_estimators" else greatest
+    if isinstance(model, Boosting):  # it refuses more leaves than its depth allows
+        depths, leaves = (
+            list(filter(is_whole, grid.get(key, [getattr(model, key)])))
+            for key in ("max_depth", "max_leaf_nodes")
+        )
+        if depths and leaves and name == "max_leaf_nodes":
+            greatest = 2 ** min(*depths, 64)
+        if depths and leaves and name == "max_depth":
+            least = min(depths) if "max_leaf_nodes" in grid else (leaves[0] - 1).bit_length()
     return max(below, min(least, numbers[0])), min(above, max(greatest, numbers[-1]))
 
 

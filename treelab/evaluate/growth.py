@@ -1,9 +1,11 @@
 """A tree's error at every size that it passes through when the best splits are made first."""
 
-from heapq import heappop, heappush
 from typing import Any
 
 import numpy as np
+
+from treelab.engine.best_first import Bid, best_first
+from treelab.models.nodes import Node
 
 
 def errors_by_size(tree: Any, X: Any, y: Any) -> np.ndarray:
@@ -22,22 +24,18 @@ def errors_by_size(tree: Any, X: Any, y: Any) -> np.ndarray:
 
     # Add up from the whole tree backwards, so that a perfect fit comes out as exactly zero.
     whole = sum(loss[node.id] for node in nodes if not node.split)
-    gains = [loss[node.id] - loss[node.left] - loss[node.right] for node in _best_first(nodes)]
+    in_order = [nodes[i] for i in _split_order(nodes)]
+    gains = [loss[node.id] - loss[node.left] - loss[node.right] for node in in_order]
     means = np.maximum(np.cumsum([whole, *reversed(gains)])[::-1], 0) / len(y)
     return means if has_classes else np.sqrt(means)
 
 
-def _best_first(nodes: list[Any]) -> list[Any]:
-    """The nodes that split: always the largest gain on offer next, or the oldest of equals."""
-    order: list[Any] = []
-    waiting: list[tuple[float, int, int]] = []
-    offered = [nodes[0]]
-    while True:
-        for node in offered:
-            if node.split:
-                share = round(node.split.gain / nodes[0].impurity, 12)
-                heappush(waiting, (-share, len(order), node.id))
-        if not waiting:
-            return order
-        order.append(best := nodes[heappop(waiting)[-1]])
-        offered = [nodes[best.left], nodes[best.right]]
+def _split_order(nodes: list[Node]) -> list[int]:
+    """The nodes that split, in the order in which a growing budget of leaves would admit them."""
+    families: dict[int | None, list[Bid]] = {None: []}
+    for node in nodes:
+        if node.split:
+            bid = Bid(round(node.split.gain / nodes[0].impurity, 12), node.id, [])
+            families[node.parent].append(bid)
+            families[node.id] = bid.children
+    return [bid.node for bid in best_first(families[None], len(nodes))]

@@ -8,6 +8,7 @@ import numpy as np
 
 from treelab.engine.arrays import Floats, Ints
 from treelab.engine.table import Points
+from treelab.evaluate.splits import Folds
 from treelab.models import clone
 from treelab.models.additive import TreeModel
 from treelab.models.boosting import Boosting
@@ -15,7 +16,6 @@ from treelab.models.ensemble import Ensemble
 from treelab.models.estimator import Estimator
 from treelab.models.training import Training
 
-Folds = Sequence[tuple[Ints, Ints]]
 Candidate = dict[str, Any]
 PREDICTIONS_AT_ONCE = 200_000
 
@@ -49,8 +49,12 @@ class Problem:
     def predict(self, fitted: Any, rows: Ints) -> Floats:
         if isinstance(fitted, Estimator):
             return fitted._predict(self.data.points.take(rows))
-        predict = fitted.predict if self.classes is None else fitted.predict_proba
-        return np.asarray(predict(self.X.take(rows, axis=0)))
+        X = self.X.take(rows, axis=0)
+        if self.classes is None:
+            return np.ravel(fitted.predict(X))
+        if hasattr(fitted, "predict_proba"):
+            return np.asarray(fitted.predict_proba(X))
+        return (np.reshape(fitted.predict(X), (-1, 1)) == fitted.classes_).astype(float)
 
     def with_every_class(self, fitted: Any, predictions: Floats) -> Floats:
         """A class that the training rows lacked keeps its column, with probability zero."""

@@ -1,20 +1,21 @@
 """How much worse does a model do when one predictor is shuffled?"""
 
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from treelab import limits
 from treelab.evaluate import metrics
+from treelab.evaluate.any_model import check_model
 from treelab.models import is_classifier
 from treelab.models.checks import check_paired
 from treelab.models.columns import as_frame
+from treelab.models.parameters import check_values
 from treelab.waiting import progress_bar
 
 CELLS_PER_BATCH = 1_000_000
-MOST_REPEATS = 10_000
 
 
 def permutation_importance(
@@ -25,13 +26,14 @@ def permutation_importance(
     Importance is how much the score worsens, in the score's units. Use held-out rows. `metric` is a
     name ("rmse" by default, or "accuracy" for a classifier) or a function `loss(y, predicted)`.
     """
-    if not isinstance(repeats, Integral) or not 1 <= repeats <= MOST_REPEATS:
-        raise ValueError(f"repeats must be a whole number, 1 to {MOST_REPEATS:,}, not {repeats!r}.")
+    check_model(model, "model", needs="predict")
+    check_values(repeats=repeats, random_state=random_state)
+    limits.check_limit(repeats, limits.MAX_REPEATS, "repeats", "Five or ten are usually enough.")
     has_names = isinstance(X, pd.DataFrame | pd.Series)
     table = pd.DataFrame(X) if has_names else as_frame(X)
     check_paired(X, y, "X", "y")
     width = table.shape[1]
-    predict, loss = _predict_and_loss(model, metric)
+    predict, loss = _predict_and_loss(model, metric, y)
     unshuffled = loss(y, predict(X))
 
     rng = np.random.default_rng(random_state)
@@ -65,17 +67,15 @@ def _shuffled_copies(
     return copies
 
 
-def _predict_and_loss(model: Any, metric: Any) -> tuple[Callable[..., Any], Callable[..., float]]:
+def _predict_and_loss(
+    model: Any, metric: Any, y: Any
+) -> tuple[Callable[..., Any], Callable[..., float]]:
     """The method that the metric needs, and the metric turned so that lower is better."""
-    for_classes = is_classifier(model)
     if metric is None:
-        metric = "accuracy" if for_classes else "rmse"
-    name = metrics.name_of(metric)
+        metric = "accuracy" if is_classifier(model) else "rmse"
+    name = metrics.name_of(metric, model, y)
     if name is None:
         return model.predict, metric
-    metrics.metric_named(name, for_classes)
-    if name in ("roc_auc", "log_loss") and not hasattr(model, "predict_proba"):
-        raise ValueError(f'{name} needs a model with predict_proba. Use metric="accuracy".')
     losses: dict[str, Callable[..., float]] = {
         "rmse": metrics.rmse,
         "mse": lambda y, predicted: metrics.rmse(y, predicted) ** 2,
@@ -83,4 +83,6 @@ def _predict_and_loss(model: Any, metric: Any) -> tuple[Callable[..., Any], Call
         "log_loss": lambda y, proba: metrics.log_loss(y, proba, classes=model.classes_),
         "roc_auc": lambda y, proba: -metrics.roc_auc(y, proba, classes=model.classes_),
     }
-    return model.predict_proba if name in ("roc_auc", "log_loss") else model.predict, losses[name]
+    return model.predict_proba if name in metrics.NEED_PROBABILITIES else model.predict, losses[
+        name
+    ]

@@ -9,11 +9,9 @@ from treelab import limits
 from treelab.engine.arrays import Floats
 from treelab.engine.table import Points
 from treelab.models.estimator import Classifier, Estimator, Regressor
-from treelab.models.parameters import is_real
 from treelab.models.training import Training
 from treelab.waiting import progress_bar
 
-MOST_COEFFICIENTS = 3_000
 MOST_NEWTON_STEPS = 100
 TOO_WIDE = "Use fewer predictors or levels, or pass baseline=False to compare."
 
@@ -28,11 +26,17 @@ class _Linear(Estimator):
     def _learn_design(self, data: Training, outputs: int) -> Floats:
         self._schema = data.schema
         width = 1 + sum(max(len(column.levels), 1) for column in self.columns_)
-        limits.check_limit(width * outputs, MOST_COEFFICIENTS, "linear coefficients", TOO_WIDE)
+        limits.check_limit(
+            width * outputs, limits.MAX_COEFFICIENTS, "linear coefficients", TOO_WIDE
+        )
         raw = np.ma.masked_invalid(self._expanded(data.points))
         is_level = np.array([bool(c.levels) for c in self.columns_ for _ in c.levels or [None]])
         self.centres_ = raw.mean(axis=0).filled(0)
-        spreads = np.where(is_level, 1, raw.std(axis=0).filled(1))
+        # In these units, a power of two, the squares of very large or small numbers stay in range.
+        unit = np.ldexp(0.5, np.frexp(abs(raw).max(axis=0).filled(1))[1])
+        spreads = np.where(
+            is_level, 1, np.ma.masked_invalid(raw.data / unit).std(axis=0).filled(1) * unit
+        )
         # The rounding in a constant column's mean must not be blown up into a predictor.
         self.scales_ = np.where(np.ma.ptp(raw, axis=0).filled(0) > 0, spreads, np.inf)
         return self._design(data.points)
@@ -73,8 +77,6 @@ class LinearClassifier(_Linear, Classifier):
     ridge: float = 1.0
 
     def _fit(self, data: Training) -> Self:
-        if not is_real(self.ridge) or not 1e-6 <= self.ridge < np.inf:
-            raise ValueError(f"ridge must be a number, at least 1e-6, not {self.ridge!r}.")
         design = self._learn_design(data, data.n_classes - 1)
         self.weights_ = _newton(design, np.eye(data.n_classes)[data.y], self.ridge)
         return self

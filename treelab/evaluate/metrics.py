@@ -12,34 +12,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treelab import limits
 from treelab.evaluate import inputs
+from treelab.evaluate.any_model import check_probabilities
+from treelab.models import is_classifier, outcomes
 from treelab.models.checks import listed
-
-MOST_CONFUSION_CLASSES = 2_000
+from treelab.models.parameters import check_values
 
 
 def rmse(y: Any, predicted: Any) -> float:
     """The root of the mean squared error, in the units of `y`."""
-    return float(_rmse(*inputs.number_pair(y, predicted)))
+    return float(_rmse(*outcomes.number_pair(y, predicted)))
 
 
 def accuracy(y: Any, predicted: Any) -> float:
     """The share of labels predicted correctly."""
-    truth, guesses = inputs.label_pair(y, predicted)
+    truth, guesses = outcomes.label_pair(y, predicted)
     return float(np.mean(truth == guesses))
 
 
 def confusion_matrix(y: Any, predicted: Any, classes: Any = None) -> pd.DataFrame:
     """Counts, with a row for each true class and a column for each predicted one."""
-    truth, guesses = inputs.label_pair(y, predicted)
+    truth, guesses = outcomes.label_pair(y, predicted)
     if classes is None:
         classes = inputs.sorted_labels(np.concatenate([truth, guesses]))
     size = len(classes)
-    if size > MOST_CONFUSION_CLASSES:
-        raise ValueError(
-            f"There are {size:,} distinct labels; a confusion matrix takes at most "
-            f"{MOST_CONFUSION_CLASSES:,}. For a numeric outcome, use rmse."
-        )
+    limits.check_limit(size, limits.MAX_LABELS, "labels", "For a numeric outcome, use rmse.")
     rows = inputs.class_codes(truth, classes)
     columns = inputs.class_codes(guesses, classes, "predicted")
     return pd.DataFrame(
@@ -70,8 +68,7 @@ def roc_auc(y: Any, proba: Any, average: str = "hand_till", classes: Any = None)
     one score for the second of two classes. "hand_till" averages over pairs of classes and "ovr"
     over each class against the rest. Classes absent from `y` are left out of the average.
     """
-    if average not in ("hand_till", "ovr"):
-        raise ValueError(f'average must be "hand_till" or "ovr", not {average!r}.')
+    check_values(average=average)
     truth, scores, _ = _roc_input(y, proba, classes)
     return float(_roc_auc(truth, scores, average))
 
@@ -98,7 +95,7 @@ def roc_curve(y: Any, proba: Any, classes: Any = None) -> pd.DataFrame:
 
 
 def _roc_input(y: Any, proba: Any, classes: Any) -> tuple[np.ndarray, np.ndarray, pd.Index]:
-    if len(labels := pd.unique(inputs.as_array(y, "y"))) < 2:
+    if len(labels := pd.unique(outcomes.as_array(y, "y"))) < 2:
         raise ValueError(
             f"y holds only one class ({listed(labels)}), and ROC compares two. "
             "Score more rows, or split with strata=."
@@ -170,6 +167,7 @@ METRICS: dict[str, Metric] = {
     "log_loss": Metric(_log_loss, higher_is_better=False, for_classes=True),
     "roc_auc": Metric(_roc_auc, higher_is_better=True, for_classes=True),
 }
+NEED_PROBABILITIES = ("log_loss", "roc_auc")
 
 
 def metric_named(name: str, for_classes: bool) -> Metric:
@@ -181,8 +179,27 @@ def metric_named(name: str, for_classes: bool) -> Metric:
     return METRICS[name]
 
 
-def name_of(metric: Any) -> str | None:
-    """A metric's name, or None for a user's own loss. `tl.accuracy` must not pass for a loss."""
+def name_of(metric: Any, model: Any, y: Any) -> str | None:
+    """The name of a metric that suits the model, or None for a user's own loss."""
     if metric in (rmse, accuracy, log_loss, roc_auc):
-        return metric.__name__
-    return None if callable(metric) else str(metric)
+        metric = metric.__name__
+    if callable(metric):
+        _check_is_loss(metric, y)
+        return None
+    metric_named(metric, is_classifier(model))
+    if metric in NEED_PROBABILITIES:
+        check_probabilities(model, metric, 'Use metric="accuracy".')
+    return metric
+
+
+def _check_is_loss(loss: Callable[..., Any], y: Any) -> None:
+    """Minimising a score, such as R², would choose the worst model without a word."""
+    truth = outcomes.as_array(y, "y")
+    perfect, blind = loss(y, truth), loss(y, np.random.default_rng(0).permutation(truth))
+    if np.ndim(perfect) or perfect is None:
+        raise ValueError("metric must return one number, such as the mean of each row's loss.")
+    if perfect > blind:
+        raise ValueError(
+            "metric must be a loss, where lower is better, but this one is higher for the true "
+            "outcomes than for shuffled ones. Use lambda y, predicted: -score(y, predicted)."
+        )

@@ -3,18 +3,22 @@
 Both shuffle units within strata. A unit is a row, or a group of rows that must stay together.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from treelab.models.checks import check_paired, listed
+from treelab import limits
+from treelab.engine.arrays import Ints
+from treelab.models.checks import as_cells, check_paired, listed
+from treelab.models.parameters import check_values
+
+Folds = Sequence[tuple[Ints, Ints]]
 
 MOST_CLASS_VALUES = 20  # numeric strata with more distinct values are cut into quartiles
 SMALL_STRATUM = 20
-MOST_FOLD_CELLS = 200_000_000  # folds x rows: 1.6 GB of row numbers
 
 
 def split(
@@ -29,8 +33,7 @@ def split(
     `strata` gives both parts the same mix of classes (or of a number's quartiles). `groups` keeps
     rows that belong together on one side. Each is a column name, a list of names or an array.
     """
-    if not isinstance(test_size, Real) or not 0 < test_size < 1:
-        raise ValueError(f"test_size must be a share between 0 and 1, not {test_size!r}.")
+    check_values(test_size=test_size, random_state=random_state)
     data = _as_table(data)
     deck = _shuffle(data, strata, groups, random_state)
     stratum_rows = np.bincount(deck.strata, deck.sizes)
@@ -65,20 +68,42 @@ def kfold(
 
     Rows, or whole `groups`, are dealt out like cards, one stratum after another.
     """
-    if not isinstance(folds, Integral) or folds < 2:
-        raise ValueError(f"folds must be a whole number, at least 2, not {folds!r}.")
-    data = _as_table(data)
+    check_values(folds=folds, random_state=random_state)
+    data, folds = _as_table(data), int(folds)
     deck = _shuffle(data, strata, groups, random_state)
     if folds > len(deck.sizes):
         units = "rows" if groups is None else "groups"
         raise ValueError(f"{len(deck.sizes)} {units} cannot fill {folds} folds. Use fewer folds.")
-    if folds * len(data) > MOST_FOLD_CELLS:
-        raise ValueError(
-            f"{folds:,} folds of {len(data):,} rows would take too much memory. "
-            f"Use at most {MOST_FOLD_CELLS // len(data):,} folds."
-        )
+    remedy = f"Use at most {limits.MAX_FOLD_CELLS // len(data):,} folds."
+    limits.check_limit(folds * len(data), limits.MAX_FOLD_CELLS, "folds times rows", remedy)
     fold = deck.place_of_row % folds
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
+
+
+def checked_folds(folds: Any, n_rows: int) -> Folds:
+    """Folds that a user made, as arrays."""
+    advice = "folds must be a number, or a list of (train_rows, test_rows) as from tl.kfold(X)"
+    try:
+        pairs = [(np.asarray(train), np.asarray(test)) for train, test in folds]
+    except (TypeError, ValueError):
+        raise ValueError(f"{advice}, not a {type(folds).__name__} like this one.") from None
+    if not pairs:
+        raise ValueError(f"{advice}, but the list is empty.")
+    for pair in pairs:
+        for rows in pair:
+            if rows.dtype.kind not in "iu" or rows.ndim != 1 or not len(rows):
+                raise ValueError(f"{advice}. Each part must list at least one row's position.")
+            if rows.min() < 0 or rows.max() >= n_rows:
+                raise ValueError(
+                    f"folds name rows {rows.min()} to {rows.max()}, but X has {n_rows} rows. "
+                    "Make the folds from the same table as X."
+                )
+        if np.isin(*pair).any():
+            raise ValueError("A fold tests on rows that it also trains on. Use tl.kfold(X).")
+    # Repeated training rows have no place in a fold, and boosting could not tell them apart.
+    if any(np.bincount(train).max() > 1 for train, _ in pairs):
+        raise ValueError("A fold lists a training row twice. Use tl.kfold(X).")
+    return pairs
 
 
 @dataclass(frozen=True)
@@ -127,6 +152,8 @@ def _training_quota(stratum_rows: np.ndarray, share: float) -> np.ndarray:
 
 def _as_table(data: Any) -> Any:
     table = data if isinstance(data, pd.DataFrame | pd.Series) else np.asarray(data)
+    if isinstance(data, list | tuple) and table.dtype.kind == "U":  # keep numbers among text
+        table = as_cells(data)
     if table.ndim == 0:
         raise TypeError(f"data must be a DataFrame, Series or array, not {type(data).__name__}.")
     if not len(table):
@@ -137,6 +164,7 @@ def _as_table(data: Any) -> Any:
 def _columns(data: Any, given: Any, name: str) -> list[pd.Series]:
     """The columns that `given` names, or that it is."""
     known = data.columns if isinstance(data, pd.DataFrame) else pd.Index([])
+    given = list(given) if isinstance(given, Iterator) else given
     names = [given] if pd.api.types.is_scalar(given) else given
     # A list as long as the table holds a value per row; a short one names columns.
     is_short = len(names) != len(data) and 0 < len(names) <= max(len(known), 1)
@@ -146,7 +174,7 @@ def _columns(data: Any, given: Any, name: str) -> list[pd.Series]:
                 f"{name} names {listed(unknown)}, but data has no such column. Give a value per "
                 f"row{f', or choose from {listed(known, 20)}' if len(known) else ''}."
             )
-        return [data[key] for key in names]
+        return [column for _, column in data[list(names)].items()]
     check_paired(data, given, "data", name)
     if np.ndim(given) > 1:
         return [column for _, column in pd.DataFrame(given).items()]

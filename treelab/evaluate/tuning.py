@@ -8,12 +8,13 @@ import pandas as pd
 
 from treelab.engine.arrays import Floats, Ints
 from treelab.evaluate import grids, metrics
-from treelab.evaluate.held_out import Folds, Problem, held_out
-from treelab.evaluate.splits import kfold
+from treelab.evaluate.any_model import check_model, seeded
+from treelab.evaluate.held_out import Problem, held_out
+from treelab.evaluate.splits import Folds, checked_folds, kfold
 from treelab.models import clone, is_classifier
 from treelab.models.checks import check_paired
 from treelab.models.estimator import Estimator
-from treelab.models.parameters import as_seed, check_values, is_whole, unknown_parameter
+from treelab.models.parameters import check_values, is_whole, unknown_parameter
 from treelab.models.tree import Tree
 from treelab.waiting import progress_bar
 
@@ -33,19 +34,19 @@ def tune(
     "roc_auc" (the defaults), "mse", "accuracy", "log_loss", or a function `loss(y, predicted)`.
     For a single tree, `grid` may also name `alpha`, to cross-validate its pruning path.
     """
+    check_model(model, "model", needs="get_params")
     for_classes = is_classifier(model)
     if metric is None:
         metric = "roc_auc" if for_classes else "rmse"
     check_values(random_state=random_state)
     problem = Problem(model, X, y, for_classes)
     check_paired(X, y, "X", "y")
-    if model.get_params().get("random_state", 0) is None:
-        # With one seed for all, candidates differ by their parameters and not by luck.
-        model = clone(model, random_state=as_seed(random_state) % 2**32)
+    # With one seed for all, candidates differ by their parameters and not by luck.
+    model = seeded(model, random_state)
     if is_whole(folds):
         strata = pd.Categorical(problem.data.y) if for_classes else None
         folds = kfold(problem.data.y, folds, strata=strata, random_state=random_state)
-    return Tuning(clone(model), grid, problem, _checked_folds(folds, len(problem.data.y)), metric)
+    return Tuning(model, grid, problem, checked_folds(folds, len(problem.data.y)), metric)
 
 
 class Tuning:
@@ -55,8 +56,8 @@ class Tuning:
         self._model, self._problem, self._folds, self._loss = model, problem, folds, metric
         self.grid = _checked_grid(model, grid)
         self.parameters = list(self.grid)
-        name = metrics.name_of(metric)
-        self._known = name and metrics.metric_named(name, problem.classes is not None)
+        name = metrics.name_of(metric, model, problem.labels)
+        self._known = metrics.METRICS[name] if name else None
         self.metric = name or getattr(metric, "__name__", "loss").strip("<>")
         self.higher_is_better = bool(self._known and self._known.higher_is_better)
 
@@ -74,14 +75,14 @@ class Tuning:
         loss = np.nan_to_num(-mean if self.higher_is_better else mean, nan=np.inf)
 
         def simplest_within(margin: float) -> int:
-            near = np.flatnonzero(loss <= loss.min() + margin + 1e-12 * abs(loss.min()))
+            near = np.flatnonzero(loss <= loss.min() + margin + 1e-12 * abs(loss.min())).tolist()
             return min(near, key=lambda i: (grids.complexity(candidates[i]), loss[i]))
 
         best = simplest_within(0)
         self.best_params = candidates[best]
         self.best_score = float(mean[best])
         self.one_se_params = candidates[simplest_within(np.nan_to_num(std_error[best]))]
-        self.note = grids.edge_note(self.grid, self.best_params, problem.n_columns)
+        self.note = grids.edge_note(self.grid, self.best_params, problem.n_columns, model)
 
     def _cross_validate(self, candidates: list[dict[str, Any]]) -> Floats:
         scores = np.empty((len(candidates), len(self._folds)))
@@ -90,9 +91,10 @@ class Tuning:
                 scores[some, k] = self._score(self._folds[k][1], found)
                 tick(len(some))
         if np.isnan(scores).all():
+            remedy = 'AUC needs two classes in a fold: use fewer folds, or metric="accuracy".'
             raise ValueError(
-                f"{self.metric} could not be worked out on any fold. AUC needs two classes in a "
-                'fold: use fewer folds, or metric="accuracy".'
+                f"{self.metric} could not be worked out on any fold. "
+                + (remedy if self._known else "It must return a number, not NaN.")
             )
         return scores
 
@@ -117,7 +119,7 @@ class Tuning:
 
     def refine(self) -> "Tuning":
         """The second stage: a finer grid around the best candidate, on the same folds."""
-        grid = grids.finer(self.grid, self.best_params, self._problem.n_columns)
+        grid = grids.finer(self.grid, self.best_params, self._problem.n_columns, self._model)
         return Tuning(self._model, grid, self._problem, self._folds, self._loss)
 
     def plot(self, **options: Any) -> Any:
@@ -143,7 +145,9 @@ class Tuning:
 
 def _column(candidates: list[dict[str, Any]], name: str) -> pd.Series:
     values = [candidate[name] for candidate in candidates]
-    return pd.Series(values, dtype=object if None in values else None)
+    # As a float, the max_features of 1 predictor would read as the share 1.0, which is all of them.
+    is_mixed = name == "max_features" and len(set(map(type, values))) > 1
+    return pd.Series(values, dtype=object if is_mixed or None in values else None)
 
 
 def _checked_grid(model: Any, given: Any) -> grids.Grid:
@@ -157,28 +161,3 @@ def _checked_grid(model: Any, given: Any) -> grids.Grid:
             for value in values:
                 check_values(**{name: value})
     return grid
-
-
-def _checked_folds(folds: Any, n_rows: int) -> Folds:
-    advice = "folds must be a number, or a list of (train_rows, test_rows) as from tl.kfold(X)"
-    try:
-        pairs = [(np.asarray(train), np.asarray(test)) for train, test in folds]
-    except (TypeError, ValueError):
-        raise ValueError(f"{advice}, not a {type(folds).__name__} like this one.") from None
-    if not pairs:
-        raise ValueError(f"{advice}, but the list is empty.")
-    for pair in pairs:
-        for rows in pair:
-            if rows.dtype.kind not in "iu" or rows.ndim != 1 or not len(rows):
-                raise ValueError(f"{advice}. Each part must list at least one row's position.")
-            if rows.min() < 0 or rows.max() >= n_rows:
-                raise ValueError(
-                    f"folds name rows {rows.min()} to {rows.max()}, but X has {n_rows} rows. "
-                    "Make the folds from the same table as X."
-                )
-        if np.isin(*pair).any():
-            raise ValueError("A fold tests on rows that it also trains on. Use tl.kfold(X).")
-    # Repeated training rows have no place in a fold, and boosting could not tell them apart.
-    if any(np.bincount(train).max() > 1 for train, _ in pairs):
-        raise ValueError("A fold lists a training row twice. Use tl.kfold(X).")
-    return pairs

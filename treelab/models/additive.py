@@ -1,6 +1,6 @@
 """What all eight models share: a prediction is a sum of leaves, passed through a link."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import fields
 from typing import Any, Self
@@ -86,3 +86,14 @@ def running_total(parts: Any, so_far: Any) -> Any:
     """Running sums down axis 0, carrying on from `so_far`. Overwrites `parts`."""
     parts[0] += so_far
     return np.cumsum(parts, axis=0, out=parts)
+
+
+def at_sizes(stages: Iterable[Floats], sizes: list[int]) -> Floats:
+    """The stages after these numbers of rounds, out of all of them, which come some at a time."""
+    found, done = {}, 0
+    for some in stages:
+        for size in sizes:
+            if done < size <= done + len(some):
+                found[size] = some[size - done - 1].copy()
+        done += len(some)
+    return np.array([found[size] for size in sizes])

@@ -1,7 +1,7 @@
 """Boosted trees."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,12 +12,14 @@ from treelab.engine.arrays import BATCH_CELLS, Floats, Ints
 from treelab.engine.boosting import Booster, LogLoss, Run, SquaredLoss, probabilities
 from treelab.engine.table import Table
 from treelab.engine.trees import Term, Trees
-from treelab.models.ensemble import Ensemble, EnsembleClassifier, error_curve, without_classes
+from treelab.models.ensemble import Ensemble, EnsembleClassifier, error_curve
 from treelab.models.estimator import Regressor, clone
 from treelab.models.parameters import as_seed
 from treelab.models.training import Training
 from treelab.models.tree import TreeRegressor
 from treelab.waiting import progress_bar
+
+RUNAWAY = 1e110  # beyond any outcome that `fit` accepts, and short of squares that overflow
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -73,8 +75,16 @@ class Boosting(Ensemble):
     def _advance(self, booster: Booster, rounds: int) -> list[Trees]:
         nodes = booster.loss.n_scores * self._most_nodes(booster.table.n_rows)
         step = min(500, max(1, BATCH_CELLS // 4 // nodes))
+        batches = []
         with progress_bar(rounds, "Boosting") as tick:
-            return [booster.advance(min(step, rounds - b), tick) for b in range(0, rounds, step)]
+            for done in range(0, rounds, step):
+                batches.append(booster.advance(min(step, rounds - done), tick))
+                if not (abs(batches[-1].value) < RUNAWAY).all():
+                    raise ValueError(
+                        "Boosting diverged: each step overshoots by more than it corrects. "
+                        "Use a smaller learning_rate or a larger subsample."
+                    )
+        return batches
 
     def _from_run(self, data: Training, booster: Booster, batches: list[Trees], i: int) -> Self:
         if (n_runs := len(booster.runs)) > 1:
@@ -106,9 +116,8 @@ class Boosting(Ensemble):
     @cached_property
     def trees_(self) -> list[Any]:
         """Each round's tree, before the learning rate. With K > 2 classes, its list of K trees."""
-        schema, k = without_classes(self._schema, "residual"), self._trees_per_round
-        trees = (batch[b : b + 1] for batch in self._batches for b in range(len(batch)))
-        members = [self._member(TreeRegressor, schema, tree) for tree in trees]
+        schema = replace(self._schema, classes=None, target_name="residual")
+        members, k = self._members(TreeRegressor, schema), self._trees_per_round
         return members if k == 1 else [members[b : b + k] for b in range(0, len(members), k)]
 
     @cached_property

@@ -3,13 +3,44 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
+
+from treelab.engine.arrays import Floats
+
+# What pandas's `infer_dtype` calls them.
+NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
+DURATIONS = {"timedelta64", "timedelta"}
+DATES = {"datetime64", "datetime", "date", "period"}
 
 
 def listed(values: Iterable[Any], most: int = 6) -> str:
     """The first few values, for an error message."""
     items = pd.Index(list(values)).tolist()
     return ", ".join(map(repr, items[:most])) + (", …" if len(items) > most else "")
+
+
+def as_cells(values: Any) -> np.ndarray:
+    """An array of the values as they are. In a list with any text, numpy would make all text."""
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(values.mask, np.nan, values.data.astype(object))
+    return np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+
+
+def as_floats(values: pd.Series, name: str) -> Floats:
+    """Missing values become NaN. Past 2⁵³, different whole numbers can become one float."""
+    try:
+        floats = values.to_numpy(float, na_value=np.nan)
+    except OverflowError:
+        raise ValueError(f"{name} holds a number too large for a float. Rescale it.") from None
+    might_merge = (abs(floats) >= 2**53).any() and infer_dtype(values) == "integer"
+    if might_merge and pd.Series(floats).nunique() < values.nunique():
+        raise ValueError(
+            f"{name} holds whole numbers so long that a float cannot tell some of them apart. "
+            "Subtract the least of them or, if they are IDs, drop them."
+        )
+    return floats
 
 
 def check_paired(first: Any, second: Any, first_name: str, second_name: str) -> None:

@@ -11,10 +11,7 @@ from pandas.api.types import infer_dtype
 from treelab import limits
 from treelab.engine.arrays import Floats
 from treelab.engine.table import Points
-from treelab.models.checks import listed
-
-NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "timedelta64", "timedelta"}
-DATES = {"datetime64", "datetime", "date", "period"}
+from treelab.models.checks import DATES, DURATIONS, NUMBERS, as_cells, as_floats, listed
 
 
 @dataclass(frozen=True)
@@ -29,10 +26,12 @@ class Column:
     @classmethod
     def learn(cls, name: str, values: pd.Series) -> "Column":
         content = infer_dtype(values)
-        if content in NUMBERS or content == "empty":
+        if values.dtype == object and values.isna().all():  # new rows may bring anything
+            return cls(name, "category")
+        if content in NUMBERS | DURATIONS:
             return cls(name, "number")
         if content in DATES:
-            return cls(name, "date", time_zone=getattr(values.dtype, "tz", None))
+            return cls(name, "date", time_zone=_time_zone(values))
         if content == "complex":
             raise ValueError(f"Complex data not supported, in column {name!r}. Take .real or abs.")
         codes, levels = _factorize(name, values)
@@ -49,16 +48,14 @@ class Column:
         if isinstance(values.dtype, pd.CategoricalDtype):
             values = values.astype(object)
         content = infer_dtype(values)
-        if self.kind == "number" and content.startswith("timedelta"):
-            return pd.to_timedelta(values).dt.total_seconds().to_numpy(float)
-        if self.kind == "number" and (content in NUMBERS or content == "boolean"):
-            return values.to_numpy(float, na_value=np.nan)
-        if self.kind == "date" and content in DATES:
-            values = values.dt.to_timestamp() if content == "period" else values
-            moments = pd.to_datetime(values, utc=True).dt.tz_localize(None).to_numpy()
-            return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        if self.kind == "number" and content in DURATIONS:
+            return as_floats(pd.to_timedelta(values).dt.total_seconds(), f"Column {self.name!r}")
+        if self.kind == "number" and content in NUMBERS | {"boolean"}:
+            return as_floats(values, f"Column {self.name!r}")
         if values.isna().all():
             return np.full(len(values), np.nan)
+        if self.kind == "date" and content in DATES:
+            return self._seconds(values.dt.to_timestamp() if content == "period" else values)
         raise self._mismatch(f"{self.kind}s", values)
 
     def decode(self, value: float) -> Any:
@@ -66,9 +63,19 @@ class Column:
         if self.kind == "category":
             return self.levels[int(value)]
         if self.kind == "date" and np.isfinite(value):
-            moment = pd.Timestamp(np.datetime64(round(value * 1e6), "us"), tz="UTC")
+            # Between two microseconds, only the later divides dates as the threshold does.
+            microseconds = round(value * 1e6)
+            microseconds += microseconds / 1e6 < value
+            moment = pd.Timestamp(np.datetime64(int(microseconds), "us"), tz="UTC")
             return moment.tz_convert(self.time_zone)
         return value
+
+    def _seconds(self, dates: pd.Series) -> Floats:
+        if (_time_zone(dates) is None) != (self.time_zone is None):
+            zone = f"the time zone {self.time_zone}" if self.time_zone else "no time zone"
+            raise self._mismatch(f"dates with {zone}", dates)
+        moments = pd.to_datetime(dates, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+        return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
     def _positions(self, values: pd.Series) -> Floats:
         codes, found = _factorize(self.name, values)
@@ -92,6 +99,18 @@ def in_order(labels: Sequence[Any]) -> list[Any]:
         return sorted(labels, key=str)
 
 
+def in_own_order(levels: Sequence[Any], values: pd.Series) -> Sequence[Any]:
+    """For showing: the levels as an ordered category lists them, or else as they are."""
+    if not (isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered):
+        return levels
+    place = {level: i for i, level in enumerate(values.dtype.categories)}
+    return sorted(levels, key=lambda level: place.get(level, len(place)))
+
+
+def _time_zone(dates: pd.Series) -> Any:
+    return getattr(dates.iloc[dates.notna().to_numpy().argmax()], "tzinfo", None)
+
+
 def _factorize(name: str, values: pd.Series) -> tuple[np.ndarray, list[Any]]:
     try:
         codes, levels = pd.factorize(values)
@@ -107,7 +126,7 @@ def _factorize(name: str, values: pd.Series) -> tuple[np.ndarray, list[Any]]:
 def _refuse_unless_categorical(name: str, levels: list[Any], counts: np.ndarray) -> None:
     keep = f'If these really are categories, use X[{name!r}].astype("category").'
     if not all(isinstance(level, bool) for level in levels):
-        parses = pd.notna(pd.to_numeric(np.array(levels, object), errors="coerce"))
+        parses = pd.notna(pd.to_numeric(np.fromiter(levels, object), errors="coerce"))
         if counts[parses].sum() > 0.9 * counts.sum():
             odd = [level for level, fine in zip(levels, parses, strict=True) if not fine]
             raise ValueError(
@@ -128,8 +147,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     if hasattr(X, "tocsr"):
         raise TypeError("X is a sparse matrix, which treelab does not take. Pass X.toarray().")
     if not isinstance(X, pd.DataFrame | pd.Series):
-        # A list may mix text with numbers, and numpy would turn it all into text.
-        array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+        array = as_cells(X)
         if array.ndim != 2:
             raise ValueError(
                 f"X must be a table of rows and columns, not a {type(X).__name__} of shape "
@@ -150,6 +168,11 @@ def matched(X: Any, columns: Sequence[Column], by_name: bool, owner: str) -> pd.
     """Just the training columns of `X`, in their order and under their names."""
     frame, names = as_frame(X), [column.name for column in columns]
     if by_name and isinstance(X, pd.DataFrame | pd.Series):
+        if isinstance(X, pd.Series) and X.name not in names and X.index.isin(names).any():
+            raise ValueError(
+                "X is one row as a Series, but a model needs a table. Select the row with two "
+                "pairs of brackets, as in X.iloc[[0]]."
+            )
         if absent := [name for name in names if name not in frame.columns]:
             raise ValueError(
                 f"X lacks the column{'s' * (len(absent) > 1)} {listed(absent)}, which the model "
@@ -169,8 +192,9 @@ def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Points:
     for row, column, (_, cells) in zip(values, columns, frame.items(), strict=True):
         row[:] = column.encode(cells)
     if (infinite := np.isinf(values).any(axis=1)).any():
+        name = columns[int(infinite.argmax())].name
         raise ValueError(
-            f"Column {columns[infinite.argmax()].name!r} holds an infinite value (inf). Replace "
+            f"Column {name!r} holds an infinite value (inf). Replace "
             "it with a number, or with NaN to treat it as missing."
         )
     return Points(values, np.array([column.kind == "category" for column in columns]))

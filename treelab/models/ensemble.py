@@ -1,7 +1,6 @@
 """What bagging, forests and boosting share: they are built, and can be read, a round at a time."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +9,7 @@ import pandas as pd
 from treelab import limits
 from treelab.engine.arrays import BATCH_CELLS, Floats
 from treelab.engine.table import Points
-from treelab.engine.trees import Trees
-from treelab.models.additive import TreeModel, running_total
+from treelab.models.additive import TreeModel, at_sizes, running_total
 from treelab.models.estimator import Classifier, Estimator, clone
 from treelab.models.parameters import check_values, is_whole
 from treelab.models.training import Schema, Training
@@ -36,18 +34,20 @@ class Ensemble(TreeModel):
             raise ValueError(
                 f"first takes a whole number from 1 to {self._n_rounds}, not {n_estimators!r}."
             )
-        wanted, batches = n_estimators * self._trees_per_round, []
+        wanted, batches = int(n_estimators) * self._trees_per_round, []
         for batch in self._batches:
             if wanted > 0:
                 batches.append(batch[:wanted])
             wanted -= len(batch)
-        return self._with(batches, n_estimators=n_estimators)
+        return self._with(batches, n_estimators=int(n_estimators))
 
     def fit_gradually(self, X: Any, y: Any, sizes: Iterable[int]) -> Iterator[Self]:
         """Yield a fitted copy at each of these rising sizes, growing on from the one before."""
-        sizes = sorted(set(sizes))
+        if not isinstance(sizes, Iterable) or not (sizes := list(sizes)):
+            raise ValueError(f"sizes must list numbers of trees, as in [10, 100], not {sizes!r}.")
         for size in sizes:
             check_values(**self.get_params() | {"n_estimators": size})
+        sizes = sorted(set(map(int, sizes)))
         model = clone(self, n_estimators=sizes[-1])
         return model._fit_to_sizes(Training.of(X, y, self.predicts_classes), sizes)
 
@@ -62,14 +62,19 @@ class Ensemble(TreeModel):
 
     def _check_size(self, nodes_per_round: int) -> None:
         remedy = "Use fewer trees, a smaller max_depth or a larger min_samples_leaf."
-        nodes = int(self.n_estimators) * nodes_per_round
+        nodes = self.n_estimators * nodes_per_round
         limits.check_limit(nodes, limits.MAX_NODES, "possible nodes", remedy)
 
-    def _member(self, kind: type[Estimator], schema: Schema, tree: Trees) -> Any:
+    def _members(self, kind: type[Estimator], schema: Schema) -> list[Any]:
+        """Each tree as a fitted model of its own."""
         given = self._settings.get_params()
-        member = kind(**{name: given[name] for name in kind().get_params() if name in given})
-        vars(member).update(_schema=schema, _batches=[tree], _settings=clone(member))
-        return member
+        settings = kind(**{name: given[name] for name in kind().get_params() if name in given})
+        members = []
+        for batch in self._batches:
+            for b in range(len(batch)):
+                members.append(member := clone(settings))
+                vars(member).update(_schema=schema, _batches=[batch[b : b + 1]], _settings=settings)
+        return members
 
     def _contributions(self, points: Points) -> Iterator[Floats]:
         """What each round adds to each row, some rounds at a time: (rounds, n, outputs)."""
@@ -93,12 +98,7 @@ class Ensemble(TreeModel):
 
     def _predict_at(self, points: Points, sizes: list[int]) -> Floats:
         """The predictions after each of these numbers of rounds."""
-        found, done = {}, 0
-        for stages in self._staged(points):
-            here = [size for size in sizes if done < size <= done + len(stages)]
-            found |= {size: stages[size - done - 1].copy() for size in here}
-            done += len(stages)
-        return np.array([found[size] for size in sizes])
+        return at_sizes(self._staged(points), sizes)
 
     def _joined(self, chunks: Iterator[Floats], points: Points) -> Floats:
         cells = self._n_rounds * points.n_rows * len(self._start())
@@ -133,7 +133,3 @@ class EnsembleClassifier(Ensemble, Classifier):
 def error_curve(errors: Iterable[Floats], name: str) -> pd.Series:
     values = np.concatenate(list(errors))
     return pd.Series(values, pd.RangeIndex(1, len(values) + 1, name="trees"), name=name)
-
-
-def without_classes(schema: Schema, target_name: str) -> Schema:
-    return replace(schema, classes=None, target_name=target_name)

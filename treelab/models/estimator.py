@@ -10,7 +10,8 @@ from treelab.engine.arrays import Floats
 from treelab.engine.table import Points
 from treelab.models.checks import check_paired
 from treelab.models.columns import Column, encode, matched
-from treelab.models.parameters import check_values, unknown_parameter
+from treelab.models.outcomes import label_pair, number_pair
+from treelab.models.parameters import check_values, plain, unknown_parameter
 from treelab.models.training import Schema, Training
 
 
@@ -24,7 +25,12 @@ class Estimator:
 
     predicts_classes: ClassVar[bool]
 
-    def __new__(cls, *_: Any, **parameters: Any) -> Self:
+    def __new__(cls, *unnamed: Any, **parameters: Any) -> Self:
+        if unnamed:
+            raise TypeError(
+                f"{cls.__name__} takes its parameters by name, as in max_depth=3, and its data "
+                f"afterwards: {cls.__name__}().fit(X, y)."
+            )
         if message := unknown_parameter(cls.__name__, parameters, [f.name for f in fields(cls)]):
             raise TypeError(message)
         return super().__new__(cls)
@@ -40,7 +46,7 @@ class Estimator:
 
     def __repr__(self) -> str:
         changed = [
-            f"{field.name}={value.item() if isinstance(value, np.generic) else value!r}"
+            f"{field.name}={plain(value)!r}"
             for field in fields(self)
             if repr(value := getattr(self, field.name)) != repr(field.default)
         ]
@@ -50,8 +56,9 @@ class Estimator:
         """Learn from the table `X` and the outcomes `y`, and return the model itself."""
         check_values(**self.get_params())
         fitted = clone(self)._fit(Training.of(X, y, self.predicts_classes))
+        foreign = {name: value for name, value in vars(self).items() if _is_foreign(name)}
         # One assignment, so that an error or an interruption leaves the model as it was.
-        self.__dict__ = {k: v for k, v in vars(self).items() if _is_foreign(k)} | vars(fitted)
+        self.__dict__ = foreign | vars(fitted) | self.get_params()
         return self
 
     def _fit(self, data: Training) -> Self:
@@ -109,7 +116,7 @@ class Estimator:
         )
 
 
-LEARNED = {"_schema", "_batches", "_settings", "_data", "_seed", "_initial"}
+LEARNED = {"_schema", "_batches", "_settings", "_data", "_seed", "_initial", "_prunings"}
 
 
 def _is_foreign(attribute: str) -> bool:
@@ -125,8 +132,9 @@ class Regressor(Estimator):
 
     def score(self, X: Any, y: Any) -> float:
         """R², the share of the variance of `y` that the predictions explain."""
-        truth = _paired(X, y).astype(float)
-        error, spread = np.mean((truth - self.predict(X)) ** 2), truth.var()
+        check_paired(X, y, "X", "y")
+        truth, predicted = number_pair(y, self.predict(X))
+        error, spread = np.mean((truth - predicted) ** 2), truth.var()
         return float(1 - error / spread if spread else error == 0)
 
 
@@ -147,21 +155,17 @@ class Classifier(Estimator):
 
     def score(self, X: Any, y: Any) -> float:
         """Accuracy."""
-        return float(np.mean(_paired(X, y) == self.predict(X)))
-
-
-def _paired(X: Any, y: Any) -> np.ndarray:
-    check_paired(X, y, "X", "y")
-    if pd.isna(truth := np.ravel(y)).any():
-        raise ValueError("y has missing values, which cannot be scored. Drop those rows first.")
-    return truth
+        check_paired(X, y, "X", "y")
+        truth, predicted = label_pair(y, self.predict(X))
+        return float(np.mean(truth == predicted))
 
 
 def clone(model: Any, **changes: Any) -> Any:
     """An unfitted model with the same parameters, apart from `changes`."""
     if hasattr(model, "__sklearn_clone__"):
         return model.__sklearn_clone__().set_params(**changes)
-    return type(model)(**model.get_params(deep=False) | changes)
+    parameters = model.get_params(deep=False) | changes
+    return type(model)(**{name: plain(value) for name, value in parameters.items()})
 
 
 def is_classifier(model: Any) -> bool:

@@ -107,7 +107,9 @@ def describe_nodes(tree: Trees, schema: Schema) -> list[Node]:
     for node, code, side in tree.sides.T.tolist():
         sides[node][code] = side == LEFT
     rows, impurity, values = tree.rows.tolist(), tree.impurity.tolist(), tree.value.tolist()
-    labels = values if schema.classes is None else schema.classes[tree.value.argmax(1)].tolist()
+    labels = values
+    if schema.classes is not None:  # numpy's own tolist() would turn some dates into numbers
+        labels = pd.Series(schema.classes[tree.value.argmax(axis=1)]).tolist()
     origins: list[tuple[int | None, int, str]] = [(None, 0, "all rows")]
     questions = zip(tree.column.tolist(), tree.threshold.tolist(), strict=True)
     nodes = []

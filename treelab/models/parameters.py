@@ -1,8 +1,7 @@
-"""What each parameter may be. They are checked at `fit`, as scikit-learn's conventions ask."""
+"""What each parameter may be. A model's are checked at `fit`, as scikit-learn's conventions ask."""
 
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,16 @@ Rule = tuple[str, Callable[[Any], bool]]
 
 
 def is_whole(value: Any) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
 
 
 def is_real(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+    return is_whole(value) or isinstance(value, float | np.floating)
+
+
+def plain(value: Any) -> Any:
+    """Python's own number for numpy's, whose narrow types overflow in arithmetic."""
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def whole(least: int) -> Rule:
@@ -62,6 +66,14 @@ RULES: dict[str, Rule] = {
     "alpha": NOT_NEGATIVE,
     "n_leaves": whole(1),
     "cost": one_of("deviance", "error"),
+    "ridge": ("a number, at least 1e-6", lambda value: is_real(value) and 1e-6 <= value < np.inf),
+    "test_size": ("a share between 0 and 1", lambda value: is_real(value) and 0 < value < 1),
+    "folds": whole(2),
+    "repeats": whole(1),
+    "grid_size": whole(2),
+    "kind": one_of("average", "ice", "median"),
+    "average": one_of("hand_till", "ovr"),
+    "n_rows": whole(1),
 }
 
 # What the lecture and its R packages call the same things.

@@ -51,8 +51,8 @@ def surfaces(
 
     result = np.stack(painted, axis=1)
     result = result.reshape(len(result), *(len(coded[c]) for c in set_in_turn), *result.shape[2:])
-    for axis, (column, grid) in enumerate(axes, start=1 + len(set_in_turn)):
-        result = result.take(grid.searchsorted(coded[column]), axis)  # back to the given order
+    for axis, (column, rising) in enumerate(axes, start=1 + len(set_in_turn)):
+        result = result.take(rising.searchsorted(coded[column]), axis)  # back to the given order
     order = set_in_turn + [column for column, _ in axes]
     return result if order == list(coded) else result.swapaxes(1, 2)
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
+from pandas.api.types import infer_dtype, is_hashable
 
 from treelab import limits
 from treelab.engine.arrays import Ints
 from treelab.engine.table import Points
-from treelab.models.checks import check_paired, listed
+from treelab.models.checks import as_cells, as_floats, check_paired, listed
 from treelab.models.columns import Column, as_frame, encode, in_order, learn_columns
+from treelab.models.outcomes import is_numeric
 
-NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
 MOST_NUMBERED_CLASSES = 20  # more whole numbers than this, with gaps between, are a measurement
 
 
@@ -38,10 +38,12 @@ class Training:
         frame = as_frame(X)
         columns = learn_columns(frame)
         outcome = _as_outcome(y)
-        check_paired(X if isinstance(X, pd.DataFrame | pd.Series) else frame, y_rows(y), "X", "y")
+        by_name = isinstance(X, pd.DataFrame | pd.Series)
+        has_indexes = by_name and isinstance(y, pd.DataFrame | pd.Series)
+        check_paired(frame, outcome if has_indexes else outcome.array, "X", "y")
         classes, coded = _class_codes(outcome) if for_classes else (None, _numbers(outcome))
         name = "y" if outcome.name is None else str(outcome.name)
-        schema = Schema(columns, isinstance(X, pd.DataFrame | pd.Series), name, classes)
+        schema = Schema(columns, by_name, name, classes)
         return cls(schema, encode(frame, columns), coded)
 
     @property
@@ -57,22 +59,20 @@ class Training:
         return Training(schema, self.points.take(rows), y)
 
 
-def y_rows(y: Any) -> Any:
-    return y if isinstance(y, pd.DataFrame | pd.Series | list | tuple) else np.asarray(y)
-
-
 def _as_outcome(y: Any) -> pd.Series:
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None. Use fit(X, y).")
-    y = y_rows(y)
-    if np.ndim(y) == 2 and np.shape(y)[1] == 1:
-        y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else np.asarray(y)[:, 0]
-    if np.ndim(y) != 1:
+    if not isinstance(y, pd.DataFrame | pd.Series):
+        y = as_cells(y)
+    if y.ndim == 2 and y.shape[1] == 1:
+        y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y[:, 0]
+    if y.ndim != 1 or (infer_dtype(y) == "mixed" and not all(map(is_hashable, y))):
+        found = "lists of them" if y.ndim == 1 else f"shape {y.shape}"
         raise ValueError(
-            f"y must hold one value for each row, but it has shape {np.shape(y)}. "
+            f"y must hold one value for each row, but it has {found}. "
             'Pass a single column, such as data["outcome"].'
         )
-    outcome = pd.Series(y)
+    outcome = y if isinstance(y, pd.Series) else pd.Series(y).infer_objects()
     if missing := int(outcome.isna().sum()):
         raise ValueError(
             f"y has {missing} missing value{'s' * (missing > 1)} (NaN), and a row cannot teach "
@@ -84,12 +84,12 @@ def _as_outcome(y: Any) -> pd.Series:
 
 
 def _numbers(outcome: pd.Series) -> np.ndarray:
-    if infer_dtype(np.asarray(outcome)) not in NUMERIC:
+    if not is_numeric(outcome):
         raise ValueError(
             f"A regressor predicts numbers, but y holds labels such as "
             f"{listed(outcome.unique(), 3)}. Use a classifier, or convert y with pd.to_numeric."
         )
-    y = outcome.to_numpy(float, copy=True)
+    y = as_floats(outcome, "y").copy()
     if abs(y).max() > 1e100 or 0 < np.ptp(y) < 1e-100:
         raise ValueError(
             f"y runs from {y.min()} to {y.max()}, and its squared errors would not fit in a "
@@ -100,7 +100,7 @@ def _numbers(outcome: pd.Series) -> np.ndarray:
 
 def _class_codes(outcome: pd.Series) -> tuple[np.ndarray, Ints]:
     codes, found = pd.factorize(outcome)
-    if infer_dtype(outcome) in NUMERIC:
+    if outcome.dtype != "category" and is_numeric(found):
         values = np.asarray(found, float)
         whole = np.isfinite(values).all() and (values == values.round()).all()
         if not whole or MOST_NUMBERED_CLASSES < len(values) <= np.ptp(values):

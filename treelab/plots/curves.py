@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from treelab.evaluate import inputs
+from treelab.evaluate.inputs import class_codes
 from treelab.evaluate.metrics import METRICS
 from treelab.models import is_classifier
+from treelab.models.checks import check_paired
+from treelab.models.outcomes import as_array, as_numbers
 from treelab.plots import marks, theme
 from treelab.plots.figure import Figure, figure
 from treelab.plots.nodes import nodes_of
@@ -76,12 +78,12 @@ def plot_error_curve(
 
 
 def _test_errors(model: Any, X: Any, y: Any, measure: str) -> np.ndarray:
-    truth = inputs.as_array(y, "y")
-    inputs.check_paired(X, y, "X", "y")
+    truth = as_array(y, "y")
+    check_paired(X, y, "X", "y")
     if not is_classifier(model):
-        truth = inputs.as_numbers(truth, "y", "Pass the outcome that the model was fitted to.")
+        truth = as_numbers(truth, "y", "Pass the outcome that the model was fitted to.")
         return METRICS["mse"].score(truth, model.stages(X))
-    codes = inputs.class_codes(truth, model.classes_)
+    codes = class_codes(truth, model.classes_)
     if measure == "log loss":
         return METRICS["log_loss"].score(codes, model.stages(X))
     return 1 - METRICS["accuracy"].score(codes, model.stages(X))

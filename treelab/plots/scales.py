@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from treelab.models.checks import check_paired, listed
-from treelab.models.columns import DATES, NUMBERS, Column, as_frame
+from treelab.models.checks import DATES, DURATIONS, NUMBERS, check_paired, listed
+from treelab.models.columns import Column, as_frame, in_own_order
 from treelab.models.estimator import Estimator
 from treelab.plots import marks
 from treelab.plots.panel import Limits, Mark, axis
@@ -40,7 +40,7 @@ class Scale:
     @classmethod
     def of(cls, values: pd.Series, levels: Iterable[Any] | None = None) -> "Scale":
         name = "" if values.name is None else str(values.name)
-        if levels is None and infer_dtype(values) in NUMBERS | DATES | {"empty"}:
+        if levels is None and infer_dtype(values) in NUMBERS | DURATIONS | DATES:
             column = Column.learn(name, values)
             return cls(name, column.kind, marks.padded(column.encode(values)), (), column.time_zone)
         if levels is None:
@@ -118,7 +118,8 @@ def column_of(table: pd.DataFrame, name: Any) -> pd.Series:
 def scale_for(model: Any, table: pd.DataFrame, name: str) -> Scale:
     """A column's scale, with every level that the model knows."""
     known = [c for c in getattr(model, "columns_", []) if c.name == name and c.kind == "category"]
-    return Scale.of(column_of(table, name), known[0].levels if known else None)
+    values = column_of(table, name)
+    return Scale.of(values, in_own_order(known[0].levels, values) if known else None)
 
 
 def outcome_title(model: Any, y: Any = None) -> str:

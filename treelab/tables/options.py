@@ -32,7 +32,9 @@ class Options:
     def __post_init__(self) -> None:
         row_numbers = "rows as a spreadsheet numbers them, from 1"
         header_is_row = self.header is None or is_row_number(self.header)
-        sep_fits = self.sep is None or (len(str(self.sep)) == 1 and str(self.sep) not in '"\r\n')
+        sep_fits = self.sep is None or (
+            isinstance(self.sep, str) and len(self.sep) == 1 and self.sep not in '"\r\n'
+        )
         for name, is_valid, meaning in [
             ("sep", sep_fits, 'be one character, such as ";" or "\\t"'),
             ("header", header_is_row, f"count {row_numbers}"),
@@ -49,5 +51,7 @@ def is_row_number(value: object) -> bool:
 
 
 def as_set(given: Any) -> set[Any]:
-    """Let `text="zip"` stand for `text=["zip"]`."""
+    """Let `text="zip"` stand for `text=["zip"]`, and None for nothing."""
+    if given is None:
+        return set()
     return set(given) if isinstance(given, Iterable) and not isinstance(given, str) else {given}

@@ -12,12 +12,11 @@ from pathlib import Path
 from statistics import median_high
 from typing import Any
 
-from treelab.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
+from treelab.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 from treelab.tables.options import Options, TableError, note
 
 Row = tuple[str, ...]
 
-MAX_BYTES = 1_000_000_000
 SPARE_ROWS = 100  # for titles, the header and notes
 SEPARATORS = "\t;,|"  # in order of preference: 1,5;2,5 is two numbers
 OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".pdf", ".docx", ".json", ".parquet", ".rds"}
@@ -47,7 +46,7 @@ def local_file(path: str | os.PathLike[str]) -> Path:
 def read_rows(file: Path, options: Options) -> tuple[list[Row], str | None]:
     """Every row of the file, empty ones too, and its separator (None for a workbook)."""
     check_size(size=file.stat().st_size)
-    if zipfile.is_zipfile(file):
+    if file.suffix.lower() == ".xlsx" or zipfile.is_zipfile(file):
         return workbook_rows(file, options), None
     text = decoded(file, options.encoding)
     declared = re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE)

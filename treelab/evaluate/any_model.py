@@ -1,0 +1,32 @@
+"""What the tools here need of a model, which may be another library's."""
+
+from typing import Any
+
+from treelab.models import clone
+from treelab.models.parameters import as_seed
+
+
+def check_model(model: Any, name: str, needs: str) -> None:
+    """`needs` is the method that will be called."""
+    if isinstance(model, type):
+        raise ValueError(f"{name} must be a model, made with brackets: {model.__name__}().")
+    if not hasattr(model, needs):
+        raise ValueError(
+            f"{name} must be a model, such as tl.TreeRegressor(), but this "
+            f"{type(model).__name__} has no {needs}. Check the order of the arguments."
+        )
+
+
+def check_probabilities(model: Any, purpose: str, remedy: str) -> None:
+    if not hasattr(model, "predict_proba"):
+        raise ValueError(f"{purpose} needs a model with predict_proba. {remedy}")
+
+
+def seeded(model: Any, random_state: Any) -> Any:
+    """An unfitted copy in which every missing seed, in a pipeline's steps too, is this one."""
+    unseeded = [
+        name
+        for name, value in model.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return clone(model, **{name: as_seed(random_state) % 2**32 for name in unseeded})
