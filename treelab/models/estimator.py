@@ -26,7 +26,7 @@ class Estimator:
     predicts_classes: ClassVar[bool]
 
     def __new__(cls, *unnamed: Any, **parameters: Any) -> Self:
-        if unnamed:
+        if unnamed and fields(cls):
             raise TypeError(
                 f"{cls.__name__} takes its parameters by name, as in max_depth=3, and its data "
                 f"afterwards: {cls.__name__}().fit(X, y)."
