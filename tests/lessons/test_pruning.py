@@ -128,6 +128,20 @@ def test_one_tree_can_have_two_cross_validated_errors(explorer):
     assert seen[0][0] == seen[1][0] and seen[0][1] != seen[1][1]
 
 
+def test_the_test_curve_is_each_pruned_trees_error(explorer):
+    data = explorer.data
+    full = tl.TreeRegressor().fit(data.X, data.y)
+    slowly = [tl.rmse(data.y_test, full.prune(a).predict(data.X_test)) for a in explorer.alphas]
+    assert explorer.errors()["test"].tolist() == pytest.approx(slowly)
+
+
+def test_the_tree_with_the_least_cross_validated_error_is_drawn_in_full(explorer):
+    explorer.controls["alpha"].value = 1_000_000
+    assert "keeps 10 of" in explorer.view.sentence and ", the least" in explorer.view.sentence
+    words = [text for trace in explorer.view.figure["data"] for text in trace.get("text", [])]
+    assert sum("n = " in text for text in words) == 10
+
+
 def test_the_goal_can_be_reached(explorer):
     def is_met():
         return shown_tree(explorer).n_leaves_ <= 4 and "over one SE" not in explorer.view.sentence

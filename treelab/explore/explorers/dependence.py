@@ -115,7 +115,7 @@ class DependenceExplorer(Explorer):
         surface = table.iloc[:, 2].to_numpy().reshape(len(grids[0]), -1)
         # Averages seldom reach the outcome's extremes. If they do, the limits give way.
         limits = marks.extent([*self.limits(0.03), *marks.extent(surface)])
-        title = "The average prediction" + ", flat for levels" * (view == "heatmap")
+        title = "The average prediction" + ", from above" * (view == "heatmap")
         # The slices name the outcome in full. In 3-D a long name would run into its neighbour.
         left = pair_panel(table, scales, view, outcome.split()[0], limits, title)
         right = pair_panel(table, scales, "lines", outcome, limits, f"Slices, by {features[1]}")

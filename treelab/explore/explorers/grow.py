@@ -1,6 +1,7 @@
 """A tree and its rectangles, grown a split at a time: greedily, or by hand."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from ipywidgets import Widget
@@ -96,12 +97,11 @@ class GrowExplorer(Explorer):
             )
         sentence, self.remark = self.remark + sentence.strip(), ""
 
-        limits = marks.extent(y)
+        # The diagram's leaves are the key to the colours, so the rectangles need no colour bar.
+        shared: dict[str, Any] = {"marked": marked, "limits": marks.extent(y)}
         panels = [
-            tree_panel(tree, marked=marked, limits=limits),
-            partition_panel(
-                tree, X, y, features=self.data.predictors, marked=marked, limits=limits
-            ),
+            tree_panel(tree, **shared),
+            partition_panel(tree, X, y, features=self.data.predictors, colour_bar=False, **shared),
         ]
         code = self.data.code(None, *leaf_code(tree)) if self.own else self.data.code(rival)
         return View(arrange(panels, height=410), sentence, code)

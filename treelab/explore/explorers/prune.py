@@ -1,7 +1,6 @@
 """Cost-complexity pruning: one slider for α, and the subtree that it leaves."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -30,7 +29,6 @@ class PruneExplorer(Explorer):
     outcome = "number"
     axes = 2
     holds_out = True
-    max_rows = 800
 
     def make_controls(self) -> dict[str, Widget]:
         # No split can save more than the total RSS, so the last α always leaves just the root.
@@ -54,30 +52,19 @@ class PruneExplorer(Explorer):
     def nearest(self, alpha: float) -> int:
         return int(np.abs(np.log(self.alphas) - np.log(alpha)).argmin())
 
-    def draw(self, alpha: float, test: bool) -> Iterator[View]:
-        # The tree takes one fit and the curves take many, so after a new split the tree goes first.
-        curves = self.remember("curves", pd.DataFrame)
-        if curves.empty:
-            waiting = Panel([marks.note("Cross-validating…")], self.alpha_axis(), axis("RMSE"))
-            yield self.picture(alpha, waiting, "")
-            curves[["cv", "std_error"]] = self.cross_validate()
-        if test and "test" not in curves:
-            curves["test"] = [self.test_rmse(each) for each in self.alphas]
-        reading = self.verdict(curves, alpha)
-        if test:
-            reading += f" Test RMSE is {number(self.test_rmse(alpha))}."
-        yield self.picture(alpha, self.curve_panel(curves, alpha, test), reading)
+    def errors(self) -> pd.DataFrame:
+        """For each α, the cross-validated RMSE with its standard error, and the test RMSE."""
+        data, grid = self.data, {"alpha": self.alphas}
+        cv = tl.tune(tl.TreeRegressor(), grid, data.X, data.y).results
+        # The test rows are scored as one more fold, so that one tree answers for every α.
+        X, y = pd.concat([data.X, data.X_test]), pd.concat([data.y, data.y_test])
+        fold = np.arange(len(data.y)), np.arange(len(data.y), len(y))
+        test = tl.tune(tl.TreeRegressor(), grid, X, y, folds=[fold]).results
+        return pd.DataFrame({"cv": cv["mean"], "std_error": cv["std_error"], "test": test["mean"]})
 
-    def cross_validate(self) -> pd.DataFrame:
-        tuning = tl.tune(tl.TreeRegressor(), {"alpha": self.alphas}, self.data.X, self.data.y)
-        return tuning.results[["mean", "std_error"]]
-
-    def test_rmse(self, alpha: float) -> float:
-        tree = self.fit(tl.TreeRegressor()).prune(alpha)
-        return tl.rmse(self.data.y_test, tree.predict(self.data.X_test))
-
-    def picture(self, alpha: float, curve: Panel, reading: str) -> View:
+    def draw(self, alpha: float, test: bool) -> View:
         data, full = self.data, self.fit(tl.TreeRegressor())
+        curves = self.remember("errors", self.errors)
         tree = full.prune(alpha)
         grown = count(full.n_leaves_, "leaf", "leaves")
         sentence = f"α = {number(alpha)} keeps {tree.n_leaves_:,} of the {grown}"
@@ -88,15 +75,19 @@ class PruneExplorer(Explorer):
             link = min((n for n in tree.node_list_ if n.split), key=lambda n: strengths[n.id])
             weakest = [link.id]
             sentence += f"; the weakest link goes at α = {number(strengths[link.id])}"
+        sentence += f". {self.verdict(curves, alpha)}"
+        if test:
+            sentence += f" Test RMSE is {number(tl.rmse(data.y_test, tree.predict(data.X_test)))}."
         diagram = tree_panel(
             tree, marked=weakest, marked_name="next weakest link", limits=self.limits
         )
         regions = partition_panel(
             tree, data.X, data.y, marked=weakest, limits=self.limits, colour_bar=False
         )
+        curve = self.curve_panel(curves, alpha, test)
         figure = arrange([diagram, regions], [ABOVE, curve], widths=[11, 9], height=420)
         code = data.code(full, f"model = model.prune(alpha={alpha:.10g})")
-        return View(figure, f"{sentence}. {reading}".strip(), code)
+        return View(figure, sentence, code)
 
     def verdict(self, curves: pd.DataFrame, alpha: float) -> str:
         place = self.nearest(alpha)
@@ -125,10 +116,8 @@ class PruneExplorer(Explorer):
         # The bare root's error would flatten the valley, which is the part to be read.
         low = (cv - 1.5 * error).min()
         high = max(cv[0] + 2 * error[0], (cv.min() + cv.max()) / 2)
-        return Panel(drawn, self.alpha_axis(), axis("RMSE", marks.padded([low, high])))
-
-    def alpha_axis(self) -> dict:
-        return axis("α", (self.alphas[0], self.alphas[-1]), log=True)
+        across = axis("α", (self.alphas[0], self.alphas[-1]), log=True)
+        return Panel(drawn, across, axis("RMSE", marks.padded([low, high])))
 
 
 def one_se_limit(curves: pd.DataFrame) -> float:
