@@ -11,13 +11,18 @@
 # - read a tree, and write one as nested `if` statements;
 # - say when a tree is easier to read than a linear model.
 #
-# This lesson takes about 20 minutes. You need linear regression, the idea of cross-validation, and a
-# little pandas.
+# This lesson takes about 20 minutes. You need linear regression, the idea of cross-validation, and
+# a little pandas. Where we say "the lecture", we mean Joshua Loftus's *Tree methods and model
+# averaging*, which the workbook follows. You can do without its slides.
 #
 # ## 0.1 Check your set-up
 #
 # Click the cell below and press **Shift + Enter**, which runs it and moves on. Or choose
 # **Run ▸ Run All Cells**: that is always safe, even with the exercises still blank.
+#
+# Run the cells **each time you open a lesson**. Until they have run, the figures and sliders are
+# only pictures, and Python knows nothing of your earlier answers. The code that you saved is still
+# there.
 
 # %%
 from itertools import product
@@ -31,9 +36,8 @@ penguins = tl.datasets.penguins().dropna()
 X, mass = penguins[["flipper_length_mm", "bill_length_mm"]], penguins["body_mass_g"]
 
 trial = tl.TreeRegressor(mindev=0.007, min_samples_leaf=5).fit(X, mass)
-print(
-    f"{len(penguins)} penguins, {trial.n_leaves_} leaves, RMSE {tl.rmse(mass, trial.predict(X)):.0f} g"
-)
+error = tl.rmse(mass, trial.predict(X))
+print(f"{len(penguins)} penguins, {trial.n_leaves_} leaves, RMSE {error:.0f} g")
 
 # %% [markdown]
 # If that runs, and says **333 penguins, 6 leaves, RMSE 368 g**, all is well. If treelab cannot be imported, close
@@ -86,8 +90,9 @@ tl.TreeClassifier().fit(people, told).plot()
 
 # %% [markdown]
 # Start at the top, the **root**. Each **split** asks about one predictor: yes goes left, and no goes
-# right. The boxes where the questions end are the **leaves**, and each holds a prediction. The tree
-# writes "50 or over" as a no to "age < 49.5", halfway between the two ages that it had to part.
+# right. The boxes where the questions end are the **leaves**, and each holds a prediction. The
+# strip under a box shows the mix of people who reach it. The tree writes "50 or over" as a no to
+# "age < 49.5", halfway between the two ages that it had to part.
 #
 # ### Question: follow a path
 #
@@ -116,7 +121,7 @@ tl.check("vaccine_path", answer)
 #
 # and offer the vaccine to those whose score is above zero.
 #
-# ### Exercise: which is easier to read?
+# ### Question: which is easier to read?
 #
 # You must tell someone why they have to wait. Would you rather have the tree or the linear model? Is
 # there anything that the other one shows better? Write two sentences between the quotes. Written
@@ -159,9 +164,9 @@ tl.plot_scatter(penguins, "flipper_length_mm", "bill_length_mm", color="species"
 #
 # **Predict.** With one question, the prediction is a single step. What will it look like with eight?
 #
-# - **(a)** A smooth curve through the middle of the points
-# - **(b)** The same single step, as there is only one predictor to ask about
-# - **(c)** Many narrow steps, some of which go down
+# - **(a)** A smooth curve through the middle of the points.
+# - **(b)** The same single step, as there is only one predictor to ask about.
+# - **(c)** Many narrow steps, some of which go down.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -174,7 +179,8 @@ tl.explore.first()
 
 # %% [markdown]
 # This is an **explorer**. The sentence reads out what you see, **Reset** starts again, and the line at
-# the foot unfolds into the code for the model on show. If it does not respond, run its cell again.
+# the foot unfolds into the code for the model on show. If it does not respond, it is still a
+# picture: run its cell.
 #
 # **Things to try**
 #
@@ -183,7 +189,8 @@ tl.explore.first()
 #
 # **Goal.** Find the shallowest tree whose RMSE, the typical size of a miss, is under 380 g.
 #
-# Here is the tree of depth 2 as a diagram.
+# Here is the tree of depth 2 as a diagram. Each leaf shows its prediction, and the number of
+# penguins, $n$, whose mean that is.
 
 # %%
 tl.TreeRegressor(max_depth=2).fit(X[["flipper_length_mm"]], mass).plot()
@@ -225,7 +232,7 @@ tl.check("penguin_mass", penguin_mass)
 # - A tree is a set of nested yes-or-no questions, with a prediction at each leaf.
 # - A small tree is easy to read. A deep one fits more closely, and is harder to read and to believe.
 # - `tl.check` marks an answer, `tl.hint` helps, and `tl.progress` sums up what you have done since the
-#   kernel started. To hand it in, use `tl.progress("Your name")` and save the notebook.
+#   kernel started. To hand it in, write `tl.progress("Your name")`, run all the cells and save.
 
 # %%
 tl.progress()
@@ -233,4 +240,5 @@ tl.progress()
 # %% [markdown]
 # Next: [1. Growing a tree](01_growing.ipynb)
 #
-# <small>After Joshua Loftus, "Tree methods and model averaging" (ml4ds, CC BY). Palmer penguins: Gorman, Horst and Hill (CC0).</small>
+# *After Joshua Loftus, "Tree methods and model averaging" (ml4ds, CC BY). Palmer penguins: Gorman,
+# Horst and Hill (CC0).*

@@ -11,7 +11,8 @@
 # - read a tree as a diagram, as rectangles and as rules;
 # - say how a tree splits on a category, and what makes it stop.
 #
-# The core takes about 50 minutes.
+# The core takes about 50 minutes, and the optional parts 15 more. Each function that you write
+# builds on the ones before. If time runs short, skip to section 1.5, which needs none of them.
 
 # %%
 import numpy as np
@@ -40,10 +41,10 @@ tl.plot_scatter(toy, "flipper_length_mm", "mass_kg", height=260).update_traces(m
 #
 # Which $c$ makes that sum least, whatever the data?
 #
-# - **(a)** The median of the $y_i$
-# - **(b)** The point halfway between the least and the greatest
-# - **(c)** The mean of the $y_i$
-# - **(d)** The commonest value
+# - **(a)** The median of the $y_i$.
+# - **(b)** The point halfway between the least and the greatest.
+# - **(c)** The mean of the $y_i$.
+# - **(d)** The commonest value.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -133,16 +134,16 @@ tl.explore.split()
 # - Choose `bill_depth_mm`. Which side is the heavier now? Does the gain care?
 # - Click in either panel to put the cutoff there.
 #
-# **Goal.** Do by hand what a tree does: find the best cutoff for each of the three measurements,
-# and pick the winner. It gains more than 65%.
+# **Goal.** Do by hand what a tree does: find the best cutoff for each of the three measurements in
+# mm, and pick the winner. It gains more than 65%.
 
 # %% [markdown]
 # ## 1.3 The best split
 #
-# The gain curve has no formula to solve, so a tree simply tries every cutoff. There are not many.
-# For the toy penguins, all cutoffs between 200 and 210 make the same two groups, so we try only one:
-# the midpoint, 205, which leaves most room on both sides for new penguins. And nothing can part the
-# two at 190.
+# No formula gives the peak of the gain curve, so a tree simply tries every cutoff. There are not
+# many. For the toy penguins, all cutoffs between 200 and 210 make the same two groups, so we try
+# only one: the midpoint, 205, which leaves most room on both sides for new penguins. And nothing
+# can part the two at 190.
 #
 # ### Exercise: the cutoffs worth trying
 #
@@ -206,13 +207,13 @@ def best_split(X, y):
 tl.check("best_split", best_split)
 
 # %% [markdown]
-# ### Question: a change of scale
+# ### Question: a change of scale (optional)
 #
 # You replace flipper length by its logarithm, and search again. What happens to its best split?
 #
-# - **(a)** It makes the same two groups, with the same gain
-# - **(b)** It makes the same two groups, but gains less, as the numbers are smaller
-# - **(c)** It makes different groups, as the relationship has changed shape
+# - **(a)** It makes the same two groups, with the same gain.
+# - **(b)** It makes the same two groups, but gains less, as the numbers are smaller.
+# - **(c)** It makes different groups, as the relationship has changed shape.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -271,7 +272,7 @@ def grow_tree(X, y, depth):
 tl.check("grow_tree", grow_tree)
 
 # %% [markdown]
-# ### Exercise: predict
+# ### Exercise: predict (optional)
 #
 # `tree` is a number or a dict, as above, and `row` is a dict such as `{"flipper": 200}`. Follow the
 # row's answers down to a leaf, and return its number. `isinstance(tree, dict)` tells a split from a
@@ -300,7 +301,8 @@ penguins = tl.datasets.penguins().dropna()
 X, mass = penguins[["flipper_length_mm", "bill_length_mm"]], penguins["body_mass_g"]
 
 tree = tl.TreeRegressor(mindev=0.007, min_samples_leaf=5).fit(X, mass)
-tl.plot_tree(tree, row={"flipper_length_mm": 220, "bill_length_mm": 45})
+colour_range = (mass.min(), mass.max())
+tree.plot(row={"flipper_length_mm": 220, "bill_length_mm": 45}, limits=colour_range)
 
 # %% [markdown]
 # The first question, at the **root**, is the cutoff that you found by dragging. The marked path is
@@ -311,7 +313,7 @@ tl.plot_tree(tree, row={"flipper_length_mm": 220, "bill_length_mm": 45})
 # and the prediction is flat within each. The lecture calls this *stratifying the feature space*.
 
 # %%
-tl.plot_partition(tree, X, mass, diagram=True, limits=(mass.min(), mass.max()))
+tl.plot_partition(tree, X, mass, diagram=True, limits=colour_range, height=400)
 
 # %% [markdown]
 # A leaf has the same colour in both panels, and a penguin stands out from its rectangle when its
@@ -333,9 +335,9 @@ tree.rules()
 # The method is **greedy**: it takes the best split now, and never goes back. Does the greedy tree with
 # three leaves have the least training RSS of all trees with three leaves?
 #
-# - **(a)** Yes, since each of its splits was the best available
-# - **(b)** Not always: another first split might do better
-# - **(c)** Yes, since the order of the splits makes no difference
+# - **(a)** Yes, since each of its splits was the best available.
+# - **(b)** Not always: another first split might do better.
+# - **(c)** Yes, since the order of the splits makes no difference.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -355,10 +357,12 @@ tl.explore.grow()
 #
 # - Go to 0 splits and press **Play**. How quickly do the gains shrink? At 5 you have the lecture's tree.
 # - At which split is bill length first used?
-# - Make **A click cuts** bill length, and place a cut where you think it will help. **Undo** takes it back.
+# - Set **A click cuts** to bill length, and place a cut where you think it will help. **Undo**
+#   takes it back.
 #
-# **Goal.** Start from 0 greedy splits, and beat the greedy tree with just two clicks: three leaves, and
-# an RMSE under 421. If you are stuck, put the first cut a few millimetres short of 206.5.
+# **Goal.** Start from 0 greedy splits, cut on flipper length, and beat the greedy tree with just
+# two clicks: three leaves, and an RMSE under 421. If you are stuck, put the first cut a few
+# millimetres short of 206.5.
 #
 # There are far too many trees to try them all, so in practice we accept the greedy one.
 
@@ -401,7 +405,7 @@ small.plot()
 # Species takes the root, narrowly: it removes 67.4% of the RSS, against the flipper's 65.5%. To see the
 # short cut at work, choose `species` in the explorer of section 1.2.
 #
-# ### Exercise: read the tree
+# ### Question: read the tree (optional)
 #
 # In two or three sentences, tell a biologist what this tree says. Flipper length is not in it: does
 # that mean that flipper length is unrelated to mass?
@@ -444,7 +448,8 @@ large.plot()
 # %% [markdown]
 # With 27 leaves the diagram no longer fits the page: the lower branches are folded into dots, which
 # you can hover over. You could no longer explain this tree to a biologist. It does fit these penguins
-# more closely, but whether it would *predict* better is another matter, and the subject of the lab.
+# more closely, but whether it would *predict* better is another matter, and the subject of the next
+# lesson.
 
 # %% [markdown]
 # ## Recap
@@ -461,4 +466,5 @@ tl.progress()
 # %% [markdown]
 # Next: [2. Lab: error against tree size](02_lab_tree_size.ipynb)
 #
-# <small>After Joshua Loftus, "Tree methods and model averaging" (ml4ds, CC BY). Palmer penguins: Gorman, Horst and Hill (CC0).</small>
+# *After Joshua Loftus, "Tree methods and model averaging" (ml4ds, CC BY). Palmer penguins: Gorman,
+# Horst and Hill (CC0).*

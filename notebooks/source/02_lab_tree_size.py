@@ -7,7 +7,7 @@
 # **By the end you can**
 #
 # - compute and plot training and test error against the number of leaves;
-# - explain why one curve only falls, and the other does not;
+# - explain the shape of each curve by bias and variance;
 # - tell which stopping rule really stopped a tree;
 # - say how a fully grown tree is like 1-nearest-neighbour, and how it is not.
 #
@@ -54,10 +54,10 @@ print(f"{tl.rmse([4000, 5000], [4030, 4960]):.1f}")
 #
 # **Predict.** As the tree grows from 1 leaf to 200, what does its RMSE on the *training* rows do?
 #
-# - **(a)** It falls, then rises again
-# - **(b)** It falls by about the same amount with each leaf
-# - **(c)** It falls fast, then slowly, and never rises
-# - **(d)** It falls until the real pattern is used up, then stays level
+# - **(a)** It falls, then rises again.
+# - **(b)** It falls by about the same amount with each leaf.
+# - **(c)** It falls fast, then slowly, and never rises.
+# - **(d)** It falls until the real pattern is used up, then stays level.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -140,9 +140,10 @@ tl.check("training_plot", training_plot)
 
 # %% [markdown]
 # Read your plot from the left. One leaf predicts the overall mean, so its RMSE is the standard
-# deviation of the masses, 820 g. The first split alone brings that to 470 g, and later ones gain far less
-# each (on a log axis, the last doubling is about a hundred splits). Judged by this curve, the largest tree
-# is the best. But the rows that mark the tree are the rows that it learned from.
+# deviation of the masses, 820 g. The first split alone brings that to 470 g, and no later one gains
+# nearly as much. (A log axis can hide this, as it packs many splits into each step on the right.)
+# Judged by this curve, the largest tree is the best. But the rows that mark the tree are the rows
+# that it learned from.
 #
 # ## 2.2 Test error
 #
@@ -150,9 +151,9 @@ tl.check("training_plot", training_plot)
 #
 # **Predict.** What does the RMSE on the 84 *test* penguins do as the tree grows?
 #
-# - **(a)** It falls, then rises again
-# - **(b)** It falls throughout, a little above the training error
-# - **(c)** It falls, then stays level, as needless splits do no harm
+# - **(a)** It falls, then rises again.
+# - **(b)** It falls throughout, a little above the training error.
+# - **(c)** It falls, then stays level, as needless splits do no harm.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -179,22 +180,24 @@ tl.check("held_out_curve", held_out_curve)
 
 # %% [markdown]
 # The explorer draws both curves for the same rows; its training curve should match yours. The thick
-# lines follow a tree as it grows, and the rings mark where the stopping rules halt it. The thin lines
-# go on with no rule at all.
+# lines follow a tree as it grows, and the rings mark where the stopping rules halt it. The thin
+# lines go on with no rule at all. A leaf can also stop by itself: it is *pure* if its penguins all
+# weigh the same, and has *identical rows* if no question can part them.
 
 # %%
 tl.explore.size()
 
 # %% [markdown]
-# On this split, test error is least at 7 leaves, 386 g, and climbs to 524 g for the full tree. That is
-# worse than a single split. To the left of the dip the tree **underfits**: it is too coarse for the
-# real pattern, and has high bias. To the right it **overfits**: each mean rests on a few penguins, and
-# has high variance.
+# On these rows, test error is least at 7 leaves, 386 g, and climbs to 524 g for the full tree. That
+# is worse than a tree with two leaves. To the left of the dip the tree **underfits**: it is too
+# coarse for the real pattern, and has high bias. To the right it **overfits**: each mean rests on a
+# few penguins, and has high variance.
 #
 # **Things to try**
 #
 # - Drag `max_leaf_nodes` from 1 to *off*. When do slivers appear that hold a penguin or two?
-# - Press **New split** several times. What stays the same, and how far does the best size move?
+# - **New split** deals the penguins into fresh training and test sets. Press it several times. What
+#   stays the same, and how far does the best size move?
 # - With `max_leaf_nodes` off, set `min_samples_leaf` to 5. What becomes of the right side of the U?
 #
 # **Goal.** Press **Reset** and turn `max_leaf_nodes` off. Using `min_samples_leaf` alone, get the test
@@ -222,10 +225,10 @@ print(f"{largest.n_leaves_} leaves, training RMSE {error:.0f} g")
 #
 # **Predict.** How many leaves will there be if we change `mindev` to 0?
 #
-# - **(a)** About twice as many
-# - **(b)** The same number
-# - **(c)** Fewer
-# - **(d)** 333, one for each penguin
+# - **(a)** About twice as many.
+# - **(b)** The same number.
+# - **(c)** Fewer.
+# - **(d)** 333, one for each penguin.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -266,9 +269,9 @@ for name, columns in {"seven predictors": everything, "two predictors": two}.ite
 #
 # Why does the full tree on two predictors still make errors on its own training rows?
 #
-# - **(a)** It has reached the greatest depth that the software allows
-# - **(b)** Greedy splitting missed the cuts that would have fitted them
-# - **(c)** Some penguins share both measurements but differ in mass
+# - **(a)** It has reached the greatest depth that the software allows.
+# - **(b)** Greedy splitting missed the cuts that would have fitted them.
+# - **(c)** Some penguins share both measurements but differ in mass.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -286,6 +289,8 @@ few = penguins.sample(12, random_state=48)
 
 
 class NearestNeighbour:
+    """Gives each row the mass of whichever of the twelve is closest to it."""
+
     def predict(self, rows):
         gaps = rows[two].to_numpy()[:, None] - few[two].to_numpy()
         return few["body_mass_g"].to_numpy()[np.linalg.norm(gaps, axis=2).argmin(axis=1)]
@@ -300,8 +305,9 @@ figure.update_traces(marker={"size": 11, "line": {"width": 2}}, selector={"mode"
 
 # %% [markdown]
 # Both give every training penguin a patch of its own colour, so both have no training error and high
-# variance. They differ in what counts as near. The neighbour's borders come from distances, and would
-# move if we measured bills in inches. The tree's run along the axes, and were chosen by looking at the
+# variance. They differ in what counts as near. The neighbour's borders come from distances, and
+# would move if we measured bills in inches. (Each lies midway between two penguins, though the
+# unequal axes skew it.) The tree's borders run along the axes, and were chosen by looking at the
 # masses.
 #
 # ## 2.5 Your own plot
@@ -336,7 +342,7 @@ if lab_plot is not ...:
 tl.check("lab_plot", lab_plot)
 
 # %% [markdown]
-# ### Exercise: write its caption
+# ### Question: write its caption
 #
 # In three or four sentences, say what each curve does and why, which size you would choose, and how far
 # you trust that choice.
@@ -364,4 +370,5 @@ tl.progress()
 # %% [markdown]
 # Next: [3. Pruning](03_pruning.ipynb)
 #
-# <small>After Joshua Loftus, "Tree methods and model averaging" (ml4ds, CC BY). Palmer penguins: Gorman, Horst and Hill (CC0).</small>
+# *After Joshua Loftus, "Tree methods and model averaging" (ml4ds, CC BY). Palmer penguins: Gorman,
+# Horst and Hill (CC0).*

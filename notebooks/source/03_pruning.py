@@ -11,7 +11,7 @@
 # - write a pruning algorithm, and run it on a tree with hundreds of leaves;
 # - choose $\alpha$ by cross-validation and the one-standard-error rule.
 #
-# The core takes about 50 minutes.
+# The core takes about 50 minutes, and the optional parts 20 more.
 
 # %%
 import numpy as np
@@ -38,7 +38,7 @@ def chequerboard(seed):
 
 board, fresh_board = chequerboard(seed=3), chequerboard(seed=103)
 lattice = board[["x1", "x2"]]
-picture = tl.plot_scatter(board, "x1", "x2", color="y").update_layout(width=600)
+picture = tl.plot_scatter(board, "x1", "x2", color="y").update_layout(width=560)
 picture.update_traces(marker={"symbol": "square", "size": 16, "line_width": 0})
 
 # %% [markdown]
@@ -100,9 +100,11 @@ toy_model = tl.TreeRegressor().fit(toy_data[["x"]], toy_data["y"])
 toy_model.plot()
 
 # %% [markdown]
-# Your own pruning will work on nested dicts, as in lesson 1, but any node may now become a leaf. So
-# each has the `"rule"` that leads to it, its `"mean"`, and the `"rss"` that it has, or would have, *as
-# a leaf*. A node that splits also has `"left"` and `"right"`. The exercises use these five helpers.
+# Your own pruning will work on nested dicts, but not quite those of lesson 1. Any node may now
+# become a leaf, so leaves are dicts too, and every node has the `"rule"` that leads to it, its
+# `"mean"`, and the `"rss"` that it has, or would have, *as a leaf*. A node that splits also has
+# `"left"` and `"right"`. Read these five helpers: `is_leaf`, `as_leaf` and `leaves` will keep your
+# answers short.
 
 
 # %%
@@ -141,7 +143,7 @@ toy = as_dict(toy_model)
 show(toy)
 
 # %% [markdown]
-# ### Exercise: count the subtrees
+# ### Exercise: count the subtrees (optional)
 #
 # Could we simply try every subtree? Write `count_subtrees(tree)`, which returns how many there are.
 # A leaf has one: itself. At a node that splits, you may either prune right there, or keep the split
@@ -161,8 +163,9 @@ def count_subtrees(tree):
 tl.check("count_subtrees", count_subtrees)
 
 # %% [markdown]
-# The count depends on the tree's shape as well as its size. With 64 leaves, a tree that peels off one
-# leaf at each split has just 64 subtrees, but a balanced one has over 200 billion. We need a short list.
+# The number of subtrees depends on a tree's shape as well as its size. With 64 leaves, a tree that
+# peels off one leaf at each split has just 64 subtrees, but a balanced one has over 200 billion. We
+# need a short list.
 #
 # ## 3.3 A price for every leaf
 #
@@ -213,12 +216,17 @@ tl.check("first_to_be_pruned", answer)
 prices = np.linspace(0, 8, 81)
 least_rss = {5: 10, 4: 14, 3: 22, 2: 26}
 costs = {f"{size} leaves": rss + prices * size for size, rss in least_rss.items()}
-tl.plot_lines(costs, x=prices, x_title="α, the price of a leaf", y_title="RSS + α × leaves")
+lines = tl.plot_lines(costs, x=prices, x_title="α, the price of a leaf", y_title="RSS + α × leaves")
+for size, start in {5: 0, 4: 4, 2: 6}.items():
+    lines.add_vline(start, line={"dash": "dot", "width": 1}, annotation_text=f"{size} leaves win")
+lines
 
 # %% [markdown]
 # The lowest line wins. Five leaves are best up to $\alpha = 4$, then four leaves up to $\alpha = 6$,
 # then two. The three-leaf line is never the lowest, so no price selects it. The winners form the
-# **pruning path**, and each is a subtree of the one before: a branch that has gone never comes back.
+# **pruning path**, and each is a subtree of the one before: a branch that has gone never comes
+# back. In treelab's table of the path, `alpha` is the price at which a tree takes over, and `cost`
+# is its RSS alone.
 
 # %%
 toy_model.pruning_path().round(1)
@@ -289,9 +297,8 @@ tl.check("prune", prune)
 train, test = tl.split(tl.datasets.penguins().dropna(), random_state=0)
 X, y = train[["flipper_length_mm", "bill_length_mm"]], train["body_mass_g"]
 full = tl.TreeRegressor().fit(X, y)
-print(
-    f"{len(train)} penguins, {full.n_leaves_} leaves, {len(full.pruning_path())} trees on the path"
-)
+path = full.pruning_path()
+print(f"{len(train)} penguins, {full.n_leaves_} leaves, {len(path)} trees on the path")
 tl.plot_pruning_path(full)
 
 # %% [markdown]
@@ -329,9 +336,8 @@ for fit_rows, held_rows in folds:
         errors[alpha].append(tl.rmse(y.iloc[held_rows], predicted))
 
 for alpha, ten in errors.items():
-    print(
-        f"α = {alpha:>10,}   mean RMSE {np.mean(ten):.0f}   (from {min(ten):.0f} to {max(ten):.0f})"
-    )
+    spread = f"from {min(ten):.0f} to {max(ten):.0f}"
+    print(f"α = {alpha:>10,}   mean RMSE {np.mean(ten):.0f}   ({spread})")
 
 # %% [markdown]
 # Too low a price overfits, and too high a price underfits. `tl.tune` runs the same loop on a finer
@@ -368,10 +374,11 @@ def choose_alpha(alphas, mean, std_error):
 tl.check("choose_alpha", choose_alpha)
 
 # %% [markdown]
-# ### Exercise: put it together
+# ### Exercise: put it together (optional)
 #
-# Use your own two functions to prune the full penguin tree, `as_dict(full)`, at the $\alpha$ that the
-# rule chooses from the arrays below. Call the result `my_tree`, and look at it with `show(my_tree)`.
+# Use your `choose_alpha` and `prune` to prune the full penguin tree, `as_dict(full)`, at the
+# $\alpha$ that the rule chooses from the arrays below. Call the result `my_tree`, and look at it
+# with `show(my_tree)`.
 
 # %%
 grid, mean, std_error = tuning.results[["alpha", "mean", "std_error"]].to_numpy().T
@@ -392,9 +399,8 @@ finalists = {
 }
 for name, tree in finalists.items():
     on_train, on_test = tl.rmse(y, tree.predict(X)), tl.rmse(test[y.name], tree.predict(test))
-    print(
-        f"{name:<15} {tree.n_leaves_:>3} leaves   RMSE: training {on_train:>3.0f}, test {on_test:.0f}"
-    )
+    scores = f"training {on_train:>3.0f}, test {on_test:.0f}"
+    print(f"{name:<15} {tree.n_leaves_:>3} leaves   RMSE: {scores}")
 
 # %% [markdown]
 # Pruning throws away over two hundred leaves and takes more than 100 g off the test error. Between
@@ -403,7 +409,8 @@ for name, tree in finalists.items():
 # ## 3.6 Watch it happen
 #
 # The slider sets $\alpha$. The next weakest link is outlined, both in the diagram and among the
-# rectangles. You can also click on the curve to move there.
+# rectangles. Branches with no room for their labels are folded into dots. You can also click on the
+# curve to move there.
 
 # %%
 tl.explore.prune()
@@ -426,7 +433,7 @@ tl.explore.prune()
 # parts of the tree hold still and which change. What may you tell a biologist about the lower splits?
 
 # %%
-# BEGIN SOLUTION: reading = ...
+# BEGIN SOLUTION: reading = "..."
 reading = """The first split is always on flipper length, not far from 207 mm. Lower cutoffs,
 their predictors and even the number of leaves change with the sample. I would report the first split
 as a finding, and the lower ones only as one of several descriptions that predict about as well."""
@@ -477,7 +484,7 @@ tl.check("path_alphas", path_alphas)
 
 # %%
 alpha = tuning.one_se_params["alpha"]
-cp = alpha / full.node_list_[0].impurity
+cp = alpha / as_dict(full)["rss"]
 print(f"α = {alpha:,.0f} is cp = {cp:.4f} and ccp_alpha = {alpha / len(y):,.0f}")
 print("Same tree:", tl.TreeRegressor(cp=cp).fit(X, y).rules() == full.prune(alpha).rules())
 

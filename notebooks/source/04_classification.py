@@ -12,7 +12,7 @@
 # - compute the AUC for two classes and for three;
 # - say what a tree does with a missing value, and what that leaves unsolved.
 #
-# The core takes about 50 minutes.
+# The core takes about 50 minutes, and the optional parts 15 more.
 
 # %%
 from itertools import permutations
@@ -118,7 +118,8 @@ answer = "c"
 tl.check("error_or_gini", answer)
 
 # %% [markdown]
-# The reason is in their shapes. With two classes, each impurity depends on a single share $p$.
+# The judges differ because their shapes do. With two classes, each impurity depends on a single
+# share $p$.
 
 # %%
 p = np.linspace(0.0001, 0.9999, 201)
@@ -130,12 +131,13 @@ impurities = {
 tl.plot_lines(impurities, x=p, x_title="share of one class, p", y_title="impurity", height=380)
 
 # %% [markdown]
-# A parent's share is the weighted average of its children's. The error rate is made of straight lines,
-# so if both children stay on one side of $p = 0.5$, their average error equals the parent's and the
-# split gains nothing. The other two curves bend everywhere, so they reward *any* split that moves the
-# shares apart. They are close to each other, and Gini is the default in most software.
+# A parent's share is the weighted average of its children's. The error rate is made of straight
+# lines, so it sees only how many rows are outvoted, and gives no extra credit for a pure child. If
+# both children stay on one side of $p = 0.5$, it finds no gain at all. The other two curves bend
+# everywhere, so they reward *any* split that moves the shares apart. They are close to each other,
+# and Gini is the default in most software.
 #
-# ## 4.3 The lecture's tree
+# ## 4.3 The lecture's classification tree
 #
 # Grow a tree by Gini on all 342 penguins, and keep it small by asking for large leaves. The strip under
 # each box shows its shares.
@@ -145,9 +147,7 @@ tree = tl.TreeClassifier(min_samples_leaf=42).fit(X, y)
 tree.plot(row=X.iloc[8])
 
 # %%
-print(
-    "The highlighted penguin:", ", ".join(f"{name} {value:g}" for name, value in X.iloc[8].items())
-)
+print("The marked penguin:", ", ".join(f"{name} {value:g}" for name, value in X.iloc[8].items()))
 pd.DataFrame(tree.predict_proba(X.iloc[[8]]), columns=tree.classes_).round(3)
 
 # %% [markdown]
@@ -157,7 +157,8 @@ pd.DataFrame(tree.predict_proba(X.iloc[[8]]), columns=tree.classes_).round(3)
 #
 # ### Question: the same class on both sides
 #
-# Two of the splits predict one species whatever the answer.
+# Two of the tree's splits, at a bill length of 40.55 and a bill depth of 15.65, predict one species
+# whatever the answer.
 #
 # **Predict.** If we prune those two away, what happens on these 342 penguins?
 #
@@ -250,8 +251,8 @@ tl.explore.classify()
 #
 # - Lower the threshold slowly. Each time it reaches a bar, one more region is outlined and the ring
 #   jumps to the next corner. Why are the first stretches of the curve the steepest?
-# - Go from 3 leaves to 8 at a threshold of 0.5. The counts hardly change, but look at the area under
-#   the curve (AUC).
+# - Go from 3 leaves to 8 at a threshold of 0.5. The counts hardly change, but look at the area
+#   under the curve, the AUC in its key.
 # - With 12 leaves, score on the test rows, and press **New split** a few times. Then grow by entropy.
 #   Which matters more: the criterion, or the luck of the split?
 #
@@ -265,7 +266,7 @@ tl.explore.classify()
 # use to choose it.
 
 # %%
-# BEGIN SOLUTION: reading = ...
+# BEGIN SOLUTION: reading = "..."
 reading = """I would ask how much worse it is to miss a Chinstrap than to sample another bird for
 nothing, and how rare Chinstraps are where they work. The dearer a miss, the lower the threshold. I
 would choose it by cross-validation, as training shares are too sure, and keep the test rows for last."""
@@ -327,7 +328,7 @@ print(f"Hand-Till, without the two same-class splits {tl.roc_auc(y, trimmed.pred
 # the training rows, so both flatter the tree; lesson 9 scores it properly. And unlike accuracy, the
 # AUC notices when the same-class splits are taken away.
 #
-# ### Exercise: Hand-Till
+# ### Exercise: Hand-Till (optional)
 #
 # Write `hand_till(classes, proba)`. `classes` is an array with each row's true class, as a number from
 # 0 to $K - 1$, and every class occurs. `proba` is an array with one row for each of those and $K$
@@ -370,7 +371,7 @@ two = patchy[["bill_length_mm", "body_mass_g"]]
 tl.TreeClassifier(max_leaf_nodes=3).fit(two, y).rules()
 
 # %% [markdown]
-# The tree has learnt that a long-billed penguin with no recorded mass is probably a Gentoo. The gap
+# The tree has learned that a long-billed penguin with no recorded mass is probably a Gentoo. The gap
 # itself is information, for as long as new data go missing for the same reason.
 #
 # ### Question: from prediction to inference

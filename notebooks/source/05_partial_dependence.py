@@ -12,7 +12,7 @@
 # - say what these plots do not show;
 # - tell when a tree is the wrong tool.
 #
-# The core takes about 45 minutes.
+# The core takes about 50 minutes, and the optional parts 15 more.
 
 # %%
 import numpy as np
@@ -131,16 +131,17 @@ tl.check("average_curve", average_curve)
 tl.plot_partial_dependence(tree, sizes, "flipper_length_mm", "ice")
 
 # %% [markdown]
-# The grey ICE curves lie on top of one another, because this tree tells only three kinds of bill
-# apart. Their average, in blue, runs between them. (The steps lean only because the lines join
-# points of a grid.) The ticks along the foot mark the deciles of the data: trust a curve least
-# where they are far apart.
+# The hundred grey ICE curves lie on top of one another, because this tree tells only three kinds of
+# bill apart: short, middling and long. Their average, in blue, runs between them. (The steps lean
+# only because the lines join points of a grid.) The ticks along the foot mark the deciles of the
+# data: trust a curve least where they are far apart.
 #
 # ## 5.3 A tree too big to read
 #
 # Washington's bike-share scheme counted its `bikers` in each hour of 2011. We predict the count
-# from the hour, the calendar and the weather; `temp` and `hum` (humidity) are scaled to lie between
-# 0 and 1. Hours of one day are alike, so whole days are held out for testing.
+# from the hour (`hr`), the season, whether it is a `workingday` (1) or a day off (0), and the
+# weather: its kind (`weathersit`), temperature (`temp`) and humidity (`hum`). The last two are
+# scaled to lie between 0 and 1. Hours of one day are alike, so whole days are held out for testing.
 
 # %%
 train, test = tl.split(tl.datasets.bikeshare(), groups="day", random_state=0)
@@ -150,7 +151,7 @@ print(f"{big.n_leaves_} leaves; test RMSE {tl.rmse(test['bikers'], big.predict(t
 print(f"Standard deviation of bikers: {test['bikers'].std():.0f}")
 
 # %% [markdown]
-# The tree predicts well, which is what makes it worth questioning. What has it learnt about the
+# The tree predicts well, which is what makes it worth questioning. What has it learned about the
 # time of day?
 
 # %%
@@ -227,7 +228,7 @@ tl.plot_partial_dependence(big, hours, ["hr", "workingday"], "lines")
 # dependence on `workingday` alone so flat?
 
 # %%
-# BEGIN SOLUTION: reading = ...
+# BEGIN SOLUTION: reading = "..."
 reading = """The model expects commuting peaks at 8:00 and 17:00 on working days, and one long
 midday hump on days off. A working day adds riders in the rush hours and removes them at midday
 and at night. Averaged over the hours, those changes nearly cancel."""
@@ -240,7 +241,7 @@ tl.check("rush_hours", reading)
 # only the interactions that you write into it. A tree finds its own, since each split applies only
 # to the rows that reach it.
 #
-# ### Exercise: what adding cannot explain
+# ### Exercise: what adding cannot explain (optional)
 #
 # `surface` is a 2-D array of predictions, with a row for each value of one predictor and a column
 # for each value of the other. The additive surface nearest to it has, in each cell,
@@ -262,9 +263,9 @@ def interaction_part(surface):
 tl.check("interaction_part", interaction_part)
 
 # %% [markdown]
-# The explorer reports the variance of that remainder as a share of the surface's. Its menu also
-# has two models from later lessons: a random forest is an average of many trees, and boosting
-# gives a sum of many trees.
+# The explorer measures interaction as the share of a surface's variance that no additive surface
+# can explain. Its menu also has two models from later lessons: a random forest is an average of
+# many trees, and boosting gives a sum of many trees.
 
 # %%
 tl.explore.dependence()
@@ -274,10 +275,11 @@ tl.explore.dependence()
 #
 # - Move the depth from 1 to 8, then switch to the forest. What does averaging do to the cliffs?
 # - Choose boosted trees of depth 1, and try to find a pair that interacts. Why is there none?
-# - With deeper boosted trees, vary `temp` and nothing else. Is warmer always better?
+# - With deeper boosted trees, set **Vary** to `temp`, **and** to *nothing*. Is warmer always
+#   better?
 #
-# **Goal.** Find a model and a partner for `hr` with an interaction share of at least 15% and a test
-# RMSE under 55.
+# **Goal.** Find a model, and a second predictor to go with `hr`, for which interaction makes up at
+# least 15% and the test RMSE is under 55.
 #
 # ### Question: what the curve means
 #
@@ -461,7 +463,7 @@ tl.plot_lines(curve, x=ps, x_title="predictors, p", y_title="RMSE from the truth
 tl.progress()
 
 # %% [markdown]
-# Next: [6. Bagging](06_bagging.ipynb).
+# Next: [6. Bagging](06_bagging.ipynb)
 #
 # *After Joshua Loftus, "Tree methods and model averaging" (ml4ds, CC BY). Data: Palmer penguins
 # (Gorman, Horst and Hill, CC0), bike sharing (Hadi Fanaee-T, CC BY 4.0) and Gapminder (CC BY).*

@@ -37,6 +37,9 @@ lesson.function(
         "2p(1 − p) holds only for two classes. Add up p × (1 − p) over all of them.": (
             lambda labels: 2 * shares(labels)[0] * (1 - shares(labels)[0])
         ),
+        "That has a term for every row. Add one term for each distinct class.": (
+            lambda labels: len(labels) * np.sum(shares(labels) ** 2 * (1 - shares(labels)))
+        ),
         "Use each class's share, not its count: divide by the number of rows.": (
             lambda labels: len(labels) - np.sum((len(labels) * shares(labels)) ** 2)
         ),
@@ -148,11 +151,6 @@ lesson.function(
     takeaway="Each rate looks at one group alone, so neither depends on how rare the class is.",
 )
 
-
-def flagged_counts(positives: np.ndarray, negatives: np.ndarray, threshold: float) -> np.ndarray:
-    return np.array([np.sum(group >= threshold) for group in (negatives, positives)])
-
-
 lesson.question(
     "lowering_the_threshold",
     "a",
@@ -176,6 +174,10 @@ lesson.reading(
         "Choose it on validation rows or by cross-validation, and never on the test rows.",
     ],
 )
+
+
+def flagged_counts(positives: np.ndarray, negatives: np.ndarray, threshold: float) -> np.ndarray:
+    return np.array([np.sum(group >= threshold) for group in (negatives, positives)])
 
 
 def auc(positives: np.ndarray, negatives: np.ndarray) -> float:

@@ -10,6 +10,17 @@ import pandas as pd
 from treelab.exercises import Lesson
 
 lesson = Lesson("01_growing", "Growing a tree")
+
+lesson.question(
+    "leaf_constant",
+    correct="c",
+    explanations={
+        "a": "That minimises absolute errors. Squaring makes a far-off penguin pull harder.",
+        "b": "That minimises the single worst error, and ignores every penguin in between.",
+        "c": "The slope of Σ(y − c)² is −2Σ(y − c), which is zero when c is the mean.",
+        "d": "That is exactly right most often, but takes no account of how large the misses are.",
+    },
+)
 Array = np.ndarray
 
 
@@ -41,16 +52,6 @@ lesson.function(
     takeaway="A split will be worth the RSS that it removes.",
 )
 
-lesson.question(
-    "leaf_constant",
-    correct="c",
-    explanations={
-        "a": "That minimises absolute errors. Squaring makes a far-off penguin pull harder.",
-        "b": "That minimises the single worst error, and ignores every penguin in between.",
-        "c": "The slope of Σ(y − c)² is −2Σ(y − c), which is zero when c is the mean.",
-        "d": "That is exactly right most often, but takes no account of how large the misses are.",
-    },
-)
 
 lesson.value(
     "gain_by_hand",
@@ -191,6 +192,16 @@ lesson.function(
     ],
 )
 
+lesson.question(
+    "log_of_predictor",
+    correct="a",
+    explanations={
+        "a": "A split uses only the order of a predictor's values, and these changes keep it.",
+        "b": "The gain is measured in the units of the outcome. The predictor's play no part.",
+        "c": "That holds for a straight line. But ask which penguins fall on each side of a cut.",
+    },
+)
+
 
 def grow_tree(X: pd.DataFrame, y: Array, depth: int) -> Any:
     return node_of(X, y, depth, lambda rows: grow_tree(X[rows], y[rows], depth - 1))
@@ -289,16 +300,6 @@ lesson.function(
         "`isinstance(tree, dict)` is true at a split and false at a leaf.",
         'While it is true, replace `tree` with `tree["left"]` or `tree["right"]`.',
     ],
-)
-
-lesson.question(
-    "log_of_predictor",
-    correct="a",
-    explanations={
-        "a": "A split uses only the order of a predictor's values, and these changes keep it.",
-        "b": "The gain is measured in the units of the outcome. The predictor's play no part.",
-        "c": "That holds for a straight line. But ask which penguins fall on each side of a cut.",
-    },
 )
 
 lesson.question(

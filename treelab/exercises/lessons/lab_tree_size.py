@@ -11,6 +11,19 @@ from treelab.evaluate.growth import errors_by_size
 from treelab.exercises import Lesson
 
 lesson = Lesson("02_lab_tree_size", "Lab: error against tree size")
+
+lesson.question(
+    "training_curve_shape",
+    correct="c",
+    explanations={
+        "a": "A U is what overfitting looks like, but these are the rows that the tree was "
+        "fitted to. Can a split fit them worse?",
+        "b": "Would every split gain the same? The tree takes the best ones first.",
+        "c": "A split could always keep its parent's mean on both sides, so it cannot add to the "
+        "RSS, and the largest gains are taken first.",
+        "d": "Noise can be fitted too: any two rows with different masses are worth parting.",
+    },
+)
 TWO = ["flipper_length_mm", "bill_length_mm"]
 SIZES = [1, 2, 4, 8, 16, 32, 64, 128, 200]
 
@@ -30,18 +43,6 @@ def training_error(size: int, X: pd.DataFrame, y: pd.Series) -> float:
 
 DEPTH = "`max_depth` counts questions on a path. The number of leaves is `max_leaf_nodes`."
 
-lesson.question(
-    "training_curve_shape",
-    correct="c",
-    explanations={
-        "a": "A U is what overfitting looks like, but these are the rows that the tree was "
-        "fitted to. Can a split fit them worse?",
-        "b": "Would every split gain the same? The tree takes the best ones first.",
-        "c": "A split could always keep its parent's mean on both sides, so it cannot add to the "
-        "RSS, and the largest gains are taken first.",
-        "d": "Noise can be fitted too: any two rows with different masses are worth parting.",
-    },
-)
 
 lesson.function(
     "training_error",
@@ -98,23 +99,6 @@ lesson.function(
 
 def held_out_curve(sizes: list[int], X: Any, y: Any, X_test: Any, y_test: Any) -> list[float]:
     return [error(X, y, X_test, y_test, max_leaf_nodes=size) for size in sizes]
-
-
-lesson.function(
-    "held_out_curve",
-    held_out_curve,
-    cases=lambda rng: [(*case, *rows(rng, len(case[1]) - 2)) for case in curve_cases(rng)],
-    mistakes={
-        "Those are training errors. Predict `X_test`, and compare with `y_test`.": (
-            lambda sizes, X, y, X_test, y_test: training_curve(sizes, X, y)
-        ),
-        "The trees were fitted to the test rows. Fit to `X, y`; the test rows only score.": (
-            lambda sizes, X, y, X_test, y_test: training_curve(sizes, X_test, y_test)
-        ),
-        DEPTH: lambda sizes, *data: [error(*data, max_depth=size) for size in sizes],
-    },
-    hints=["Fit each tree just as before. Only the rows given to `predict` and `tl.rmse` change."],
-)
 
 
 @cache
@@ -205,6 +189,22 @@ lesson.question(
     },
 )
 
+lesson.function(
+    "held_out_curve",
+    held_out_curve,
+    cases=lambda rng: [(*case, *rows(rng, len(case[1]) - 2)) for case in curve_cases(rng)],
+    mistakes={
+        "Those are training errors. Predict `X_test`, and compare with `y_test`.": (
+            lambda sizes, X, y, X_test, y_test: training_curve(sizes, X, y)
+        ),
+        "The trees were fitted to the test rows. Fit to `X, y`; the test rows only score.": (
+            lambda sizes, X, y, X_test, y_test: training_curve(sizes, X_test, y_test)
+        ),
+        DEPTH: lambda sizes, *data: [error(*data, max_depth=size) for size in sizes],
+    },
+    hints=["Fit each tree just as before. Only the rows given to `predict` and `tl.rmse` change."],
+)
+
 lesson.question(
     "smaller_mindev",
     correct="b",
@@ -225,6 +225,7 @@ lesson.question(
         "c": "No cutoff can part rows that agree on every predictor, so they share a mean.",
     },
 )
+
 
 lesson.result(
     "lab_plot",

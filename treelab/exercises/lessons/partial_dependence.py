@@ -11,6 +11,17 @@ from treelab.exercises import Lesson
 
 lesson = Lesson("05_partial_dependence", "Partial dependence")
 
+lesson.question(
+    "surface_shape",
+    correct="c",
+    explanations={
+        "a": "A plane is what linear regression fits. What does a tree predict within one leaf?",
+        "b": "Nothing makes neighbouring leaves agree at their border, and no leaf has a slope.",
+        "c": "Each leaf predicts one mean throughout its rectangle, so there are six heights.",
+        "d": "A tree grown in full would come near that. This one pools dozens of birds a leaf.",
+    },
+)
+
 
 @dataclass(repr=False)
 class Formula:
@@ -20,6 +31,8 @@ class Formula:
     rule: Callable[[pd.DataFrame], pd.Series]
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
+        if not isinstance(X, pd.DataFrame):
+            raise TypeError("predict takes a DataFrame. For one row, use X.iloc[[row]]")
         return self.rule(X).to_numpy(float)
 
     def __repr__(self) -> str:
@@ -112,6 +125,9 @@ lesson.function(
         "That predicts one average row. Predict every row first, and average afterwards.": (
             curve_of(pd.DataFrame.mean)
         ),
+        "The curve is flat: the column named by `feature` never changes. Set `copy[feature]`.": (
+            lambda model, X, feature, grid: [model.predict(X).mean()] * len(grid)
+        ),
         "That is a total. Divide by the number of rows.": (
             lambda *case: all_curves(*case).sum(axis=1)
         ),
@@ -147,6 +163,29 @@ lesson.function(
         "The slice is that row's ICE curve.",
     ],
     takeaway="It costs one prediction for each grid value, but it describes only one row.",
+)
+
+lesson.question(
+    "flat_dependence",
+    correct="b",
+    explanations={
+        "a": "That would give a flat average, but is it the only way for numbers to average zero?",
+        "b": "Rises in some rows can cancel falls in others. Only the rows' own curves can tell.",
+        "c": "The plot describes the model's average. It cannot show that of the world, or of "
+        "each hour.",
+        "d": "The number of values is no obstacle: a two-valued predictor can have a large step.",
+    },
+)
+
+lesson.reading(
+    "rush_hours",
+    covers=[
+        "On working days, two sharp peaks at about 8:00 and 17:00; on days off, one broad hump "
+        "from late morning through the afternoon.",
+        "So a working day adds riders at some hours and removes them at others: an interaction.",
+        "Those changes nearly cancel over the day, which is why its own curve was flat.",
+        "These are the model's predictions. Commuting is a likely reason, but not shown here.",
+    ],
 )
 
 
@@ -188,29 +227,6 @@ lesson.function(
 )
 
 lesson.question(
-    "surface_shape",
-    correct="c",
-    explanations={
-        "a": "A plane is what linear regression fits. What does a tree predict within one leaf?",
-        "b": "Nothing makes neighbouring leaves agree at their border, and no leaf has a slope.",
-        "c": "Each leaf predicts one mean throughout its rectangle, so there are six heights.",
-        "d": "A tree grown in full would come near that. This one pools dozens of birds a leaf.",
-    },
-)
-
-lesson.question(
-    "flat_dependence",
-    correct="b",
-    explanations={
-        "a": "That would give a flat average, but is it the only way for numbers to average zero?",
-        "b": "Rises in some rows can cancel falls in others. Only the rows' own curves can tell.",
-        "c": "The plot describes the model's average. It cannot show that of the world, or of "
-        "each hour.",
-        "d": "The number of values is no obstacle: a two-valued predictor can have a large step.",
-    },
-)
-
-lesson.question(
     "dependence_and_cause",
     correct="d",
     explanations={
@@ -233,15 +249,4 @@ lesson.question(
         "c": "The overall mean belongs to the root, but a new row always goes on down to a leaf.",
         "d": "A tree only asks whether the value is below a cutoff, and any number can answer.",
     },
-)
-
-lesson.reading(
-    "rush_hours",
-    covers=[
-        "On working days, two sharp peaks at about 8:00 and 17:00; on days off, one broad hump "
-        "from late morning through the afternoon.",
-        "So a working day adds riders at some hours and removes them at others: an interaction.",
-        "Those changes nearly cancel over the day, which is why its own curve was flat.",
-        "These are the model's predictions. Commuting is a likely reason, but not shown here.",
-    ],
 )

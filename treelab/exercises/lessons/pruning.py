@@ -15,6 +15,18 @@ SIDES = ("left", "right")
 
 lesson = Lesson("03_pruning", "Pruning")
 
+lesson.question(
+    "stopping_on_xor",
+    "a",
+    {
+        "a": "Every cut leaves a mean near 0 on both sides, so no first split clears the bar.",
+        "b": "Pick any one cut, and work out the mean on each side of it. How much do they differ?",
+        "c": "Four leaves would fit well, but the tree judges one split at a time. What does the "
+        "first one gain?",
+        "d": "A split that only follows noise gains far less than 1% of the RSS, and is refused.",
+    },
+)
+
 
 def nested(model: Any) -> Tree:
     # Rounding keeps the small trees' RSS whole, so that a tie is exactly a tie.
@@ -62,19 +74,6 @@ def leaf_rss(tree: Tree) -> np.ndarray:
 
 def own_gain(tree: Tree) -> float:
     return tree["rss"] - sum(child["rss"] for child in children(tree))
-
-
-lesson.question(
-    "stopping_on_xor",
-    "a",
-    {
-        "a": "Every cut leaves a mean near 0 on both sides, so no first split clears the bar.",
-        "b": "Pick any one cut, and work out the mean on each side of it. How much do they differ?",
-        "c": "Four leaves would fit well, but the tree judges one split at a time. What does the "
-        "first one gain?",
-        "d": "A split that only follows noise gains far less than 1% of the RSS, and is refused.",
-    },
-)
 
 
 def counting(combine: Callable[[int, int], int]) -> Callable[[Tree], int]:
@@ -293,6 +292,15 @@ lesson.result(
     takeaway="Node for node, it is the tree that treelab's own pruning gives.",
 )
 
+lesson.reading(
+    "pruned_tree_stability",
+    covers=[
+        "The first split stays on flipper length, at much the same cutoff.",
+        "Lower cutoffs, their predictors and the number of leaves vary with the sample.",
+        "Pruning guards against overfitting, but does not make each remaining split a finding.",
+    ],
+)
+
 
 def link_strengths(tree: Tree) -> list[float]:
     return sorted(link_strength(node) for node in nodes(tree) if children(node))
@@ -320,13 +328,4 @@ lesson.function(
         "The next α is the least `link_strength` over `branches(tree)`.",
     ],
     takeaway="Those are the values in `pruning_path()`, after the 0 of the tree as grown.",
-)
-
-lesson.reading(
-    "pruned_tree_stability",
-    covers=[
-        "The first split stays on flipper length, at much the same cutoff.",
-        "Lower cutoffs, their predictors and the number of leaves vary with the sample.",
-        "Pruning guards against overfitting, but does not make each remaining split a finding.",
-    ],
 )

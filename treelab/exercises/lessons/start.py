@@ -6,18 +6,6 @@ from treelab.exercises import Lesson
 
 lesson = Lesson("00_start", "Start here")
 
-
-def mass_by(cuts: tuple[float, float, float], flipper: float, leaves: tuple[int, ...]) -> int:
-    return leaves[sum(flipper >= cut for cut in cuts)]
-
-
-CUTS, LEAVES = (193.5, 206.5, 214.5), (3555, 3943, 4615, 5325)
-
-
-def penguin_mass(flipper: float) -> int:
-    return mass_by(CUTS, flipper, LEAVES)
-
-
 lesson.question(
     "vaccine_path",
     correct="b",
@@ -26,6 +14,16 @@ lesson.question(
         "b": "Age does not settle it, and risk does. The job is never asked about.",
         "c": "The tree has three questions, but a path ends at the first leaf that it reaches.",
     },
+)
+
+lesson.reading(
+    "tree_or_line",
+    covers=[
+        "A tree gives one case a short reason, with no arithmetic, and can stop asking early.",
+        "A linear model gives each predictor one effect that holds for everyone, and changes "
+        "gradually where a tree jumps.",
+        "A tree is easy to read only while it is small.",
+    ],
 )
 
 lesson.question(
@@ -37,6 +35,18 @@ lesson.question(
         "c": "Each new question cuts a step in two, and each half rests on fewer penguins.",
     },
 )
+
+
+def mass_by(cuts: tuple[float, float, float], flipper: float, leaves: tuple[int, ...]) -> int:
+    return leaves[sum(flipper >= cut for cut in cuts)]
+
+
+CUTS, LEAVES = (193.5, 206.5, 214.5), (3555, 3943, 4615, 5325)
+
+
+def penguin_mass(flipper: float) -> int:
+    return mass_by(CUTS, flipper, LEAVES)
+
 
 lesson.function(
     "penguin_mass",
@@ -59,14 +69,4 @@ lesson.function(
         "Inside each of those, indent another `if` and `else`, each with its own `return`.",
     ],
     takeaway="A fitted tree is no more than that. Lesson 1 shows how its numbers are found.",
-)
-
-lesson.reading(
-    "tree_or_line",
-    covers=[
-        "A tree gives one case a short reason, with no arithmetic, and can stop asking early.",
-        "A linear model gives each predictor one effect that holds for everyone, and changes "
-        "gradually where a tree jumps.",
-        "A tree is easy to read only while it is small.",
-    ],
 )
