@@ -193,7 +193,8 @@ def class_map(x: ArrayLike, y: ArrayLike, proba: ArrayLike, classes: Iterable[An
 
 def labels(x: ArrayLike, y: ArrayLike, texts: Iterable[str], **options: Any) -> Mark:
     """Words at places in the data. A newline starts a new line."""
-    text = [escape(words).replace("\n", "<br>") for words in texts]
+    # plotly.js removes an empty label for good, even if a later frame has words for it.
+    text = [escape(words).replace("\n", "<br>") or " " for words in texts]
     style = {"mode": "text", "text": text, **SILENT}
     return _trace("scatter", x, y, "") | style | {"cliponaxis": False} | options
 
