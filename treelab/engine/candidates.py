@@ -1,14 +1,13 @@
 """Every way to split every node of a level on some columns, and the best way for each node."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from treelab.engine.arrays import Floats, Ints
+from treelab.engine.arrays import Floats, Ints, Spot
 from treelab.engine.categories import LevelOrder
 from treelab.engine.gaps import Gaps
-from treelab.engine.histogram import Histogram
 from treelab.engine.impurity import TIE, Criterion, Cuts
 from treelab.engine.level import Level
 from treelab.engine.offer import Offer
@@ -39,27 +38,30 @@ class Candidates:
 
     def best(self, criterion: Criterion) -> tuple[Floats, Splits]:
         """Each node's best gain, which is zero if it has no cut, and the split that gives it."""
-        grid, order = self.tally, None
+        grid, offer = self.tally, self.offer
         sums = grid.left_sums(criterion)
         gain = plain_gain = criterion.gain(sums, self.cuts)
         if self.gaps:
             gain = np.maximum(gain, self.gaps.gain_on_left(criterion, sums))
-        most, tolerance = grid.most(gain), criterion.unit() * TIE
-        enough = np.maximum(most - tolerance, ABOVE_ZERO)
-        if self.offer.takes_subsets and self._subset_may_win(criterion, sums, enough):
-            order, gain[self.levels.spot] = self.levels.score(criterion, sums, self.min_leaf)
-            most = grid.most(gain)
-            enough = np.maximum(most - tolerance, ABOVE_ZERO)
 
-        spot = grid.first(gain, enough)
-        key = spot[0].tobytes() + spot[1].tobytes()
-        if order is None and key in self.known:  # boosting often makes the same choice again
-            return most, self.known[key]
-        (slot, lower), nodes = grid.slot_and_rank(spot), np.arange(len(most))
-        column, sides = self.offer.column(slot, nodes), NO_SIDES
+        order, needs_order = None, offer.takes_subsets
+        if offer.is_twin is not None or not needs_order:
+            most, enough, spot = self._choose(gain, criterion)
+            key = spot[0].tobytes() + spot[1].tobytes()
+            if key in self.known:  # boosting often makes the same choice again
+                return most, self.known[key]
+            needs_order = needs_order and most @ offer.wants_order[grid.slot_and_rank(spot)[0], 0]
+        if needs_order:
+            if offer.is_twin is not None:
+                gain *= grid.spread(~offer.is_twin)
+            order, gain[self.levels.spot] = self.levels.score(criterion, sums, self.min_leaf)
+            most, enough, spot = self._choose(gain, criterion)
+
+        slot, lower = grid.slot_and_rank(spot)
+        column, sides = offer.column(slot, criterion.level.nodes), NO_SIDES
         if order is not None:
             node, rank, side = self.levels.sides(slot, lower, order)
-            sides = np.array((node, self.offer.table.code(column[node], rank), side))
+            sides = np.array((node, offer.table.code(column[node], rank), side))
         if self.gaps:
             sides = np.hstack((sides, self.gaps.sides(slot, most, plain_gain[spot] >= enough)))
         splits = Splits(column, lower, grid.next_rank(spot), sides)
@@ -67,26 +69,13 @@ class Candidates:
             self.known[key] = splits
         return most, splits
 
+    def _choose(self, gain: Floats, criterion: Criterion) -> tuple[Floats, Floats, Spot]:
+        """Each node's greatest gain, the least that ties with it, and its first such spot."""
+        most = self.tally.most(gain)
+        enough = np.maximum(most - criterion.unit() * TIE, ABOVE_ZERO)
+        return most, enough, self.tally.first(gain, enough)
+
     @cached_property
     def levels(self) -> LevelOrder:
-        return LevelOrder(self.tally, self.offer.table.takes_subsets[self.offer.columns])
-
-    def _subset_may_win(self, criterion: Criterion, sums: list[Any], enough: Floats) -> bool:
-        """Of three levels, every subset is one against the rest, which is quick to rule out."""
-        if self.one_against_rest is not None:
-            cell, before, cuts = self.one_against_rest
-            alone = [left.T.take(cell) - left.T.take(before) for left in sums]
-            if not np.count_nonzero(criterion.gain(alone, cuts) >= enough[cuts.node]):
-                return False
-        return len(self.levels.node) > 0
-
-    @cached_property
-    def one_against_rest(self) -> tuple[Ints, Ints, Cuts] | None:
-        """Each level's cell in the histogram, the cell before it, and its cut from the rest."""
-        grid, bins = self.tally, self.offer.level_bins
-        if bins is None or not isinstance(grid, Histogram) or len(grid.node) > 32:
-            return None
-        node = grid.node.repeat(len(bins))
-        cell = (grid.node[:, None] * self.offer.n_bins + bins).ravel()
-        count = grid.count.T.take(cell)
-        return cell, cell - 1, Cuts(node, count, grid.left[-1][node] - count, 1)
+        wanted, is_twin = self.offer.wants_order, self.offer.is_twin
+        return LevelOrder(self.tally, wanted if is_twin is None else wanted & ~is_twin)

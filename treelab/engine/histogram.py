@@ -18,12 +18,12 @@ class Histogram:
     """The grid is (bins, k), with a bin for each rank of each slot. See `Tally`."""
 
     def __init__(self, ranks: Ints, level: Level, offer: Offer) -> None:
-        self.offer, self.seed, self.node = offer, level.seed, np.arange(level.k)
+        self.offer, self.seed, self.node = offer, level.seed, level.nodes
         self.slot, self.rank = offer.bins
         self.shape = offer.n_bins, level.k
         # numpy is quick along whichever axis is contiguous in memory, so make that the longer one.
         self.layout: Literal["C", "F"] = "F" if offer.n_bins > level.k else "C"
-        bins = offer.all_bins if ranks is offer.neighbours else ranks + offer.first_bin
+        bins = offer.all_bins if ranks is offer.own_ranks else ranks + offer.first_bin
         if self.layout == "C":
             self.cell = bins * level.k + level.node
         else:
@@ -49,6 +49,8 @@ class Histogram:
         return total.reshape(self.shape, order=self.layout)
 
     def _running(self, total: Floats) -> Floats:
+        if total.shape[1] == 1:  # numpy sets out quicker on a flat array
+            return np.add.accumulate(total.ravel())[:, None]
         if self.layout == "F":
             return np.add.accumulate(total, out=total)
         for above, row in pairwise(total):

@@ -9,6 +9,8 @@ from treelab.engine.arrays import Bools, Floats, Ints, Seeds
 from treelab.engine.chance import bootstrap_counts, child_seeds
 from treelab.engine.memory import Memory
 
+FROM_THE_START = np.zeros(1, np.intp)
+
 
 class Level:
     """k nodes and their m rows. A row of the table appears once for each tree that holds it.
@@ -30,6 +32,7 @@ class Level:
     ) -> None:
         self.row, self.node, self.weight, self.tree, self.seed = row, node, weight, tree, seed
         self.k = len(tree)
+        self.nodes = np.arange(self.k)
         self.n = np.bincount(node, weight, self.k).astype(float, copy=False) if n is None else n
 
     @classmethod
@@ -52,12 +55,12 @@ class Level:
     def total(self, per_row: Any) -> Floats:
         """Add up within each node."""
         if self.k == 1:
-            return np.add.reduce(per_row, keepdims=True)
+            return np.add.reduceat(per_row, FROM_THE_START)
         return np.bincount(self.node, per_row, self.k)
 
     def spread(self, per_node: Any) -> Any:
         """Hand each node's value to its rows."""
-        return per_node if self.k == 1 else per_node.take(self.node, mode="wrap")
+        return per_node[self.node]
 
     def one_each(self, per_row: Any) -> Any:
         """For each node, the value of one of its rows: the last, as later writes win."""

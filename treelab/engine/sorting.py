@@ -17,7 +17,7 @@ class Sorted:
     def __init__(self, ranks: Ints, level: Level, offer: Offer) -> None:
         self.offer, self.seed, m = offer, level.seed, len(level.row)
         self.size = size = np.bincount(level.node)
-        self.start, self.node = np.add.accumulate(size) - size, np.arange(level.k).repeat(size)
+        self.start, self.node = np.add.accumulate(size) - size, level.nodes.repeat(size)
 
         # sort is several times faster than argsort, so each row's position rides along in the low
         # bits of its key. Keys that fit in 32 bits sort twice as fast again.
