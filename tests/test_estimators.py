@@ -177,7 +177,7 @@ def test_repr_names_only_what_was_changed():
 
 
 @pytest.mark.parametrize("kind", REGRESSORS)
-def test_fitting_reports_its_progress_to_the_end(kind, monkeypatch):
+def test_fitting_and_predicting_report_their_progress_to_the_end(kind, monkeypatch):
     bars = []
 
     class Bar(waiting.tqdm):
@@ -189,8 +189,10 @@ def test_fitting_reports_its_progress_to_the_end(kind, monkeypatch):
             bars[-1]["done"] += amount
 
     monkeypatch.setattr(waiting, "tqdm", Bar)
-    small(kind).fit(*example(kind))
+    model = small(kind).fit(*example(kind))
     assert len(bars) == 1 and bars[0]["done"] == bars[0]["total"] > 0
+    model.predict(example(kind)[0])
+    assert len(bars) == 2 and bars[1]["done"] == bars[1]["total"] > 0
 
 
 def test_importing_treelab_loads_no_heavy_library():

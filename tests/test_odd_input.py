@@ -1,5 +1,7 @@
 """Input that is unusual or mistaken gets the right answer, or an error that says what to do."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,6 +67,7 @@ def dependence(**options):
         (lambda: tl.permutation_importance(TREE, NUMBERS, TOTAL, repeats=True), "repeats must be"),
         (lambda: tl.permutation_importance(TREE, NUMBERS, TOTAL, repeats=10**6), "past treelab's"),
         (lambda: tl.confusion_matrix(range(2001), range(2001)), "2,001 labels is past"),
+        (lambda: tl.plot_trees(TREE), "takes a list of trees"),
         (lambda: tl.datasets.friedman(10**10), "past treelab's limit"),
     ],
 )
@@ -236,3 +239,26 @@ def test_read_table_with_odd_options_and_half_a_workbook(tmp_path):
 
 def test_the_tab_key_offers_plots_and_explorers():
     assert {"plot_tree", "explore", "tune"} <= set(dir(tl))
+
+
+def peak_bytes(call):
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_tuning_does_not_hold_every_tree_at_every_strength():
+    bag, strengths = tl.BaggingRegressor(n_estimators=300, max_depth=1), np.linspace(0, 1, 500)
+    every_prediction = 300 * 500 * 150 * 8
+    peak = peak_bytes(lambda: tl.tune(bag, {"cp": strengths}, X, Y, folds=2))
+    assert peak < every_prediction / 2
+
+
+def test_an_error_curve_does_not_hold_every_stage():
+    model = tl.BoostingRegressor(n_estimators=1000, max_depth=1).fit(NUMBERS, TOTAL)
+    rows, outcomes = np.tile(NUMBERS, (300, 1)), np.tile(TOTAL, 300)
+    model.plot()  # so that loading plotly is not counted
+    assert peak_bytes(lambda: model.plot(rows, outcomes)) < 1000 * len(rows) * 8 / 2

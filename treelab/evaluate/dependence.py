@@ -82,8 +82,8 @@ def _given_grids(grid: Any, frame: pd.DataFrame) -> dict[str, pd.Index]:
     if not isinstance(grid, Mapping) or not all(map(pd.api.types.is_list_like, grid.values())):
         raise ValueError(advice)
     given = {_feature_names([key], frame)[0]: pd.Index(values) for key, values in grid.items()}
-    if not all(map(len, given.values())):
-        raise ValueError(advice)
+    if empty := [name for name, values in given.items() if not len(values)]:
+        raise ValueError(f"{empty[0]!r} has no values to try, or is missing in every row. {advice}")
     return given
 
 

@@ -13,6 +13,7 @@ from treelab.engine.table import Points
 from treelab.engine.trees import Term, Trees
 from treelab.models.estimator import LEARNED, Estimator, clone
 from treelab.models.training import Training
+from treelab.waiting import progress_bar
 
 
 class TreeModel(Estimator):
@@ -62,14 +63,16 @@ class TreeModel(Estimator):
 
     def _predict(self, points: Points) -> Floats:
         total = self._start()[:, None].repeat(points.n_rows, axis=1)
-        for batch in self._batches:
-            for trees, value, outputs in self._terms(batch):
+        terms = (term for batch in self._batches for term in self._terms(batch))
+        with progress_bar(sum(map(len, self._batches)) * points.n_rows, "Predicting") as tick:
+            for trees, value, outputs in terms:
                 by_output = np.ascontiguousarray(value.T)
                 for _, rows, leaf in trees.leaves(points):
                     # Adding in the order of the trees keeps every digit, however they are batched.
                     parts = by_output.take(leaf, axis=1, mode="wrap")
                     parts[:, 0] += total[outputs, rows]
                     total[outputs, rows] = parts.sum(axis=1)
+                    tick(leaf.size)
         return self._link(np.ascontiguousarray(total.T), self._n_rounds)
 
     @property

@@ -9,6 +9,7 @@ import pandas as pd
 from treelab import limits
 from treelab.engine.arrays import BATCH_CELLS, Floats
 from treelab.engine.table import Points
+from treelab.engine.trees import Trees
 from treelab.models.additive import TreeModel, at_sizes, running_total
 from treelab.models.estimator import Classifier, Estimator, clone
 from treelab.models.parameters import check_values, is_whole
@@ -34,12 +35,17 @@ class Ensemble(TreeModel):
             raise ValueError(
                 f"first takes a whole number from 1 to {self._n_rounds}, not {n_estimators!r}."
             )
-        wanted, batches = int(n_estimators) * self._trees_per_round, []
+        rounds = int(n_estimators)
+        return self._with(self._batches_of(0, rounds), n_estimators=rounds)
+
+    def _batches_of(self, first: int, last: int) -> list[Trees]:
+        """The trees of the rounds from `first` up to `last`."""
+        start, stop, batches = first * self._trees_per_round, last * self._trees_per_round, []
         for batch in self._batches:
-            if wanted > 0:
-                batches.append(batch[:wanted])
-            wanted -= len(batch)
-        return self._with(batches, n_estimators=int(n_estimators))
+            if some := batch[max(start, 0) : max(stop, 0)]:
+                batches.append(some)
+            start, stop = start - len(batch), stop - len(batch)
+        return batches
 
     def fit_gradually(self, X: Any, y: Any, sizes: Iterable[int]) -> Iterator[Self]:
         """Yield a fitted copy at each of these rising sizes, growing on from the one before."""

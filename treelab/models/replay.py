@@ -23,12 +23,8 @@ class Rounds(TreeModel):
     predicts_classes = False
 
     def __init__(self, model: Ensemble, first: int, last: int) -> None:
-        self._model, self._schema, self._batches = model, model._schema, []
-        start, stop = first * model._trees_per_round, last * model._trees_per_round
-        for batch in model._batches:
-            if some := batch[max(start, 0) : max(stop, 0)]:
-                self._batches.append(some)
-            start, stop = start - len(batch), stop - len(batch)
+        self._model, self._schema = model, model._schema
+        self._batches = model._batches_of(first, last)
 
     def _terms(self, batch: Any) -> Any:
         return self._model._terms(batch)

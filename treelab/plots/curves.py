@@ -80,10 +80,12 @@ def plot_error_curve(
 def _test_errors(model: Any, X: Any, y: Any, measure: str) -> np.ndarray:
     truth = as_array(y, "y")
     check_paired(X, y, "X", "y")
-    if not is_classifier(model):
+    if is_classifier(model):
+        truth = class_codes(truth, model.classes_)
+        name = "log_loss" if measure == "log loss" else "accuracy"
+    else:
         truth = as_numbers(truth, "y", "Pass the outcome that the model was fitted to.")
-        return METRICS["mse"].score(truth, model.stages(X))
-    codes = class_codes(truth, model.classes_)
-    if measure == "log loss":
-        return METRICS["log_loss"].score(codes, model.stages(X))
-    return 1 - METRICS["accuracy"].score(codes, model.stages(X))
+        name = "mse"
+    stages = model._staged(model._points(X))  # some rounds at a time, to keep memory small
+    scores = np.concatenate([METRICS[name].score(truth, some) for some in stages])
+    return 1 - scores if name == "accuracy" else scores

@@ -46,6 +46,8 @@ def plot_trees(
     height: float | None = None,
 ) -> Figure:
     """Several trees in a grid, on one colour scale. A dict's keys become their titles."""
+    if not isinstance(trees, Iterable):
+        raise ValueError("plot_trees takes a list of trees, such as model.trees_[:4].")
     if not isinstance(trees, Mapping):
         trees = {f"Tree {i}": tree for i, tree in enumerate(trees, 1)}
     if not 1 <= len(trees) <= MOST_TREES:
