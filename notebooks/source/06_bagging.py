@@ -5,6 +5,10 @@
 # by making the tree smaller. Here is the opposite answer: let it overfit, grow many more like it,
 # and average them.
 #
+# This is the first of three ways to build an **ensemble**, one model made of many. Bagging resamples
+# the rows, a random forest (lesson 7) also drops predictors, and boosting (lesson 8) fits residuals.
+# All three give up a model that you can read for one that predicts better.
+#
 # **By the end you can**
 #
 # - say what it means for a tree to have high variance, and measure it;
@@ -12,16 +16,13 @@
 # - estimate test error from out-of-bag rows, and say when that estimate misleads;
 # - tell which models gain from bagging and which do not.
 #
-# The core takes about 45 minutes.
+# The core takes about 45 minutes, and the optional part 5 more.
 
 # %%
 import numpy as np
 import pandas as pd
 
 import treelab as tl
-from treelab.plots import marks, theme
-from treelab.plots.figure import figure
-from treelab.plots.panel import Panel, axis
 
 # %% [markdown]
 # ## 6.1 A tree changes its mind
@@ -127,15 +128,7 @@ opinions.round(3)
 flipper = penguins[["flipper_length_mm"]]
 stairs = tl.BaggingRegressor(n_estimators=200, max_depth=2, random_state=0)
 stairs.fit(flipper, penguins[mass])
-
-x = np.linspace(172, 231, 300)
-grid = pd.DataFrame({"flipper_length_mm": x})
-drawn = [
-    marks.points(penguins["flipper_length_mm"], penguins[mass], opacity=0.25, size=6),
-    marks.bundle(x, stairs.member_predictions(grid)[:40], "40 of the trees", theme.ORANGE),
-    marks.line(x, stairs.predict(grid), "the average of 200", width=4),
-]
-figure(Panel(drawn, axis("flipper length (mm)"), axis("body mass (g)")), height=440)
+tl.plot_fit({"the average of 200": stairs}, flipper, penguins[mass], members=40)
 
 # %% [markdown]
 # Each tree puts its steps in a different place, so the average climbs by many small steps where a
@@ -270,8 +263,9 @@ scores.round().astype(int)
 
 # %% [markdown]
 # Bagging takes about a quarter off the full tree's error, and on average it edges past the small
-# tree with no size to choose. It has a price: nobody can read a hundred trees. And the linear model
-# does better still, because a penguin's mass is close to a linear function of these columns.
+# tree, although we never had to choose a size. It has a price: nobody can read a hundred trees. And
+# the linear model does better still, because a penguin's mass is close to a linear function of
+# these columns.
 #
 # ## 6.5 Out of bag
 #
@@ -294,7 +288,7 @@ tl.check("left_out_chance", chance)
 # often each row was drawn for each tree.
 
 # %%
-bag = tl.BaggingRegressor(n_estimators=300, random_state=0).fit(X_train, y_train)
+bag = tl.BaggingRegressor(n_estimators=300, random_state=1).fit(X_train, y_train)
 print(f"Share of rows left out: {(bag.in_bag_ == 0).mean():.3f}")
 
 # %% [markdown]
@@ -334,15 +328,16 @@ print(f"test RMSE       {tl.rmse(y_test, bag.predict(X_test)):.0f} g")
 bag.plot(X_test, y_test, rmse=True).update_yaxes(title_text="RMSE (g)")
 
 # %% [markdown]
-# Both curves drop and then level off, give or take a few grams: more trees only steady the average. The
-# training error is far too hopeful, while the OOB error is close to the test error. On another split
-# the two can be 50 g apart, as 84 test rows are few, but on average they agree. With a small $B$ the
-# OOB error is too gloomy, because each row is judged by only a third of the trees.
+# Both curves drop and then level off: more trees only steady the average. The training error is far
+# too hopeful, while the OOB error is close to the test error. On another split the two can be 50 g
+# apart, as 84 test rows are few, but on average they agree. With a small $B$ the OOB error is
+# erratic and tends to be gloomy, because each row is judged by only a third of the trees.
 #
 # ## 6.6 Inside the bag
 #
 # The explorer bags full trees that tell the species from two measurements. A fainter region is a
-# closer vote. **Click a penguin** on the map, and the squares show each tree's vote on it.
+# closer vote. **Click a penguin** on the map, and the squares show each tree's vote on it. Solid
+# squares are the trees that never saw that penguin.
 
 # %%
 tl.explore.bagging()
@@ -354,7 +349,8 @@ tl.explore.bagging()
 # - Tick **Show tree B alone** and move B, to meet the members one at a time. Faint points are out
 #   of that tree's bag: look for them on the wrong side of a boundary.
 # - Press **New split** a few times. Which moves more, the OOB error or the test error?
-# - In a new cell, bag a number instead: `tl.explore.bagging(penguins[two], penguins[mass])`.
+# - In a new cell, bag a number instead: `tl.explore.bagging(penguins[two], penguins[mass])`. What
+#   becomes of the stripes and patches of section 6.1 as $B$ grows?
 #
 # **Goal.** With B = 1,000, find a penguin whose species gets between 40% and 60% of the votes from
 # the trees that never saw it.
@@ -374,12 +370,12 @@ A new penguin is new to every tree, so the out-of-bag votes are the honest ones.
 tl.check("reading_votes", reading)
 
 # %% [markdown]
-# ## 6.7 When out of bag is not out of sight
+# ## 6.7 Rows that come in groups
 #
-# The concrete data give the strength of 1,030 samples, but of only 427 mixes: many a mix was made
-# once and tested at several ages. An engineer wants predictions for *new* mixes, so we split by mix.
+# The concrete data give the strength of 1,030 specimens, but of only 427 mixes: a mix was often
+# tested at several ages. An engineer wants predictions for *new* mixes, so we split by mix.
 #
-# ### Question: rows that come in groups
+# ### Question: new mixes
 #
 # **Predict.** Compared with the test error on new mixes, the OOB error will be
 #

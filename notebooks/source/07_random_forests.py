@@ -9,10 +9,10 @@
 #
 # - explain why correlation limits what averaging can do;
 # - write a random forest yourself;
-# - choose how many predictors to draw, and say why the number of trees needs no tuning;
+# - choose how many predictors to draw, and how many trees to grow;
 # - measure a predictor's importance, and not be fooled by it.
 #
-# The core takes about 50 minutes.
+# The core takes about 50 minutes, and the optional parts 10 more.
 
 # %%
 import numpy as np
@@ -115,13 +115,14 @@ pd.DataFrame(openings, index=sizes.columns).fillna(0).astype(int)
 # similar trick, **dropout**: silence a random set of units at each step of training, so that the
 # network cannot lean on any one of them.
 #
-# The slide draws the predictors *once for each tree*. That is a near relation, the **random subspace
-# method**, which treelab offers as `draw="tree"`. Forests draw afresh *at every split*, so a
-# predictor that misses one turn can still be used lower down. We will race the two in 7.4.
+# The slide draws the predictors *once for each tree*. That is a near relation, the **random
+# subspace method**, which treelab offers as `draw="tree"`. Forests draw afresh *at every split*, so
+# a predictor that misses one turn can still be used lower down. We race the two in section 7.4.
 #
 # ### Exercise: draw the predictors
 #
-# Return `m` different names from the list `names`, chosen at random with the numpy generator `rng`.
+# Return a list or array of `m` different names from the list `names`, chosen at random with the
+# numpy generator `rng`.
 
 
 # %%
@@ -145,9 +146,12 @@ tl.check("draw_predictors", draw_predictors)
 
 # %%
 def best_split(X, y):
-    """The best (predictor, cutoff) among the columns of X, or None if the rows cannot be split."""
-    split = tl.TreeRegressor(max_depth=1).fit(X, y).node_list_[0].split
-    return None if split is None else (split.column, split.threshold)
+    """The best (predictor, cutoff, gain) among the columns of X, or (None, None, 0)."""
+    root, *children = tl.TreeRegressor(max_depth=1).fit(X, y).node_list_
+    if not children:
+        return None, None, 0
+    gain = root.impurity - sum(child.impurity for child in children)
+    return root.split.column, root.split.threshold, gain
 
 
 train, test = tl.datasets.friedman(200, random_state=0), tl.datasets.friedman(200, random_state=1)
@@ -155,8 +159,10 @@ X_train, y_train = train.drop(columns="y"), train["y"]
 X_test, y_test = test.drop(columns="y"), test["y"]
 
 for offered in (["x1", "x4", "x7"], ["x1", "x6", "x7"]):
-    predictor, cutoff = best_split(X_train[offered], y_train)
-    print(f"Offered {', '.join(offered)}, it asks whether {predictor} < {cutoff:.2f}")
+    predictor, cutoff, gain = best_split(X_train[offered], y_train)
+    print(
+        f"Offered {', '.join(offered)}, it asks if {predictor} < {cutoff:.2f}, and gains {gain:,.0f}"
+    )
 
 # %% [markdown]
 # ### Exercise: one random tree
@@ -168,8 +174,9 @@ for offered in (["x1", "x4", "x7"], ["x1", "x6", "x7"]):
 # ```
 #
 # in which `"left"` is the tree for the rows below the cutoff and `"right"` the tree for the rest.
-# Grow one with at most `depth` levels of splits, drawing `m` predictors at each node. Return a leaf
-# when `depth` is 0 or when `best_split` gives `None`.
+# Write lesson 1's `grow_tree` with one change: at each node, show `best_split` only `m` predictors,
+# freshly drawn. `X` is a DataFrame and `y` a Series. Return a leaf when `depth` is 0 or the best
+# gain is 0.
 
 
 # %%
@@ -177,10 +184,9 @@ def random_tree(X, y, m, depth, rng):
     """A tree in which every split is the best among m predictors drawn at random."""
     # BEGIN SOLUTION
     drawn = draw_predictors(list(X.columns), m, rng)
-    split = best_split(X[drawn], y) if depth > 0 else None
-    if split is None:
+    predictor, cutoff, gain = best_split(X[drawn], y) if depth > 0 else (None, None, 0)
+    if gain == 0:
         return y.mean()
-    predictor, cutoff = split
     left = X[predictor] < cutoff
     return {
         "predictor": predictor,
@@ -216,21 +222,24 @@ tl.check("grow_forest", grow_forest)
 # %% [markdown]
 # ### Exercise: predict
 #
-# Send each row of the DataFrame `X` down every tree, and return a list or array with the mean of the
-# leaves that each row reaches.
+# Send each row of the DataFrame `X` down every tree, and return a list or array with the mean of
+# the leaves that each row reaches. Lesson 1's `predict_row` did this for one tree and one row, and
+# `X.to_dict("records")` lists the rows as dicts.
 
 
 # %%
 def forest_predict(trees, X):
     """For each row of X, the mean of the trees' predictions."""
-
     # BEGIN SOLUTION
-    def leaf(tree, row):
+    rows = X.to_dict("records")
+
+    def predict_row(tree, row):
         if not isinstance(tree, dict):
             return tree
-        return leaf(tree["left" if row[tree["predictor"]] < tree["cutoff"] else "right"], row)
+        goes_left = row[tree["predictor"]] < tree["cutoff"]
+        return predict_row(tree["left" if goes_left else "right"], row)
 
-    return [np.mean([leaf(tree, row) for tree in trees]) for _, row in X.iterrows()]
+    return [np.mean([predict_row(tree, row) for tree in trees]) for row in rows]
     # END SOLUTION
 
 
@@ -255,10 +264,10 @@ print(f"My forest: test RMSE {tl.rmse(y_test, predicted):.2f}")
 tl.check("own_forest", predicted)
 
 # %% [markdown]
-# ## 7.4 Where a forest wins
+# ## 7.4 Forest against bagging
 #
-# Drawing pays when many predictors each know something. The spam data have 57 measures, mostly word
-# frequencies, for 4,210 emails. We train on about 500, which is quick and leaves plenty for a precise test.
+# The spam data have 57 measures, mostly word frequencies, for 4,210 emails, so the usual $m$ is 7.
+# We train on about 500, which is quick and leaves plenty for a precise test.
 #
 # **Predict.** Rank these three: bagging, 7 predictors drawn at every split, and 7 drawn once per
 # tree.
@@ -278,8 +287,9 @@ for name, model in rivals.items():
 tl.plot_lines(errors, x_title="trees, B", y_title="test error (%)", log_x=True)
 
 # %% [markdown]
-# The forest starts behind bagging, as its single trees are worse, and overtakes it as their mistakes
-# cancel. Drawing once per tree comes last: a tree that is stuck with seven words is too weak.
+# The forest starts behind bagging, as its single trees are worse, and overtakes it as their
+# mistakes cancel. Drawing once per tree comes last: a tree that is stuck with seven words is too
+# weak. Drawing pays here because many predictors each know something.
 
 # %%
 accuracy = rivals["7 at every split"].score(known, known["type"])
@@ -319,8 +329,8 @@ tl.check("more_forest_trees", answer)
 # %% [markdown]
 # The setting that does matter is $m$. The explorer grows 50 trees for each $m$, on a sample of the
 # emails, and starts at bagging. Its left panel shows how far two trees make *the same errors across
-# the test emails*. That is a cousin of the formula's $\rho$, which needs many training sets: 7.6
-# measures the real thing.
+# the test emails*. That is a cousin of the formula's $\rho$, which needs many training sets:
+# section 7.6 measures the real thing.
 
 # %%
 tl.explore.forest()

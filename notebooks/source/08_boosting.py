@@ -9,10 +9,10 @@
 #
 # - write boosting for regression in a few lines;
 # - say what the number of trees $B$, their depth $d$ and the learning rate $\lambda$ each do;
-# - explain why boosting overfits as $B$ grows, though a forest does not, and choose $B$;
+# - compare what more trees do to boosting and to a forest, and choose $B$;
 # - see boosting as gradient descent, and so extend it to classes.
 #
-# The core takes about 50 minutes.
+# The core takes about 50 minutes, and the optional parts 15 more.
 
 # %%
 import numpy as np
@@ -124,17 +124,17 @@ tl.plot_fit({f"B = {B}": stumps.first(B) for B in (1, 10, 100)}, flipper, mass)
 # One stump barely leaves the mean. Ten have the trend but not its full height. A hundred follow
 # the data closely, though no single one of them has more than two levels.
 #
-# ## 8.2 Too much of a good thing
+# ## 8.2 More and more trees
 #
 # ### Question: a thousand trees
 #
 # **Predict.** We add bill length as a second predictor, and grow both a forest and a boosted model
 # ($d = 3$, $\lambda = 0.1$). What does *test* error do as $B$ goes from 100 to 1,000?
 #
-# - **a.** It levels off for both.
-# - **b.** It rises for boosting, and levels off for the forest.
-# - **c.** It rises for both, as both have more parameters.
-# - **d.** It rises for the forest, whose trees are deep, and falls for boosting.
+# - **(a)** It levels off for both.
+# - **(b)** It rises for boosting, and levels off for the forest.
+# - **(c)** It rises for both, as both have more parameters.
+# - **(d)** It rises for the forest, whose trees are deep, and falls for boosting.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -169,10 +169,10 @@ tl.plot_lines(curves, x=range(1, 1001), x_title="trees, B", y_title="test RMSE (
 # **Predict.** With $\lambda = 0.1$, the best $B$ above is near 30. Where will it be with
 # $\lambda = 0.01$?
 #
-# - **a.** Near 3.
-# - **b.** Still near 30.
-# - **c.** Near 300.
-# - **d.** Nowhere: with steps so small, test error never turns upwards.
+# - **(a)** Near 3.
+# - **(b)** Still near 30.
+# - **(c)** Near 300.
+# - **(d)** Nowhere: with steps so small, test error never turns upwards.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -181,10 +181,11 @@ answer = "c"
 tl.check("smaller_steps", answer)
 
 # %% [markdown]
-# On the left is the model's prediction, with the training penguins coloured by their true mass. In
-# the middle are their residuals, orange where a penguin is heavier than predicted and purple where
-# it is lighter, over the leaves of the tree that comes next. On the right are the errors; the ring
-# marks the least test error, and a click on that panel sets $B$.
+# The explorer has a slider for each of $B$, $d$ and $\lambda$. On the left is the model's
+# prediction, with the training penguins coloured by their true mass. In the middle are their
+# residuals, orange where a penguin is heavier than predicted and purple where it is lighter, over
+# the leaves of the tree that comes next. On the right are the errors; the ring marks the least test
+# error, and a click on that panel sets $B$.
 
 # %%
 tl.explore.boosting()
@@ -225,7 +226,7 @@ def best_rounds(stages, y):
 tl.check("best_rounds", best_rounds)
 
 # %% [markdown]
-# Cross-validation does the same with ten sets of validation rows. The test rows play no part, and
+# Cross-validation does the same with ten sets of validation rows. The test rows play no part, yet
 # it finds the same valley.
 
 # %%
@@ -234,17 +235,17 @@ tl.tune(tl.BoostingRegressor(), {"n_estimators": range(10, 151, 10)}, train[two]
 # %% [markdown]
 # ## 8.4 What depth is for
 #
-# Stumps did well on the penguins. To see what they cannot do, we predict the number of bicycles
-# hired each hour in Washington, where commuters ride at 8 am and 5 pm, but only on working days.
+# Stumps did well on the penguins. Now try them on lesson 5's bike-share data, where commuters ride
+# at 8:00 and 17:00, but only on working days.
 #
 # ### Question: a sum of stumps
 #
-# **Predict.** We boost 300 stumps, and draw predicted hires against the hour, once for working days
-# and once for days off. What will the two curves look like?
+# **Predict.** We boost 300 stumps, and draw predicted riders against the hour, once for working
+# days and once for days off. What will the two curves look like?
 #
-# - **a.** The same shape, at most shifted up or down.
-# - **b.** Two peaks for working days, and one broad hump for days off.
-# - **c.** Two straight lines.
+# - **(a)** The same shape, at most shifted up or down.
+# - **(b)** Two peaks for working days, and one broad hump for days off.
+# - **(c)** Two straight lines.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -257,7 +258,7 @@ bikes, bikes_test = tl.split(tl.datasets.bikeshare(), groups="day", random_state
 conditions = ["hr", "workingday", "day", "temp", "hum", "weathersit"]
 
 
-def hires_by_hour(d):
+def riders_by_hour(d):
     """Boost trees of depth d, and draw their partial dependence on the hour and the kind of day."""
     model = tl.BoostingRegressor(n_estimators=300, max_depth=d)
     model.fit(bikes[conditions], bikes["bikers"])
@@ -267,10 +268,10 @@ def hires_by_hour(d):
     return figure.update_traces(line_dash="dash", selector=1)
 
 
-hires_by_hour(d=1)
+riders_by_hour(d=1)
 
 # %%
-hires_by_hour(d=3)
+riders_by_hour(d=3)
 
 # %% [markdown]
 # A stump involves one predictor, so a sum of stumps is an **additive** model. It could at most shift
@@ -309,10 +310,10 @@ for cut in (1.5, 2.5, 3.5):
 #
 # To resist outliers, we boost with the loss $\sum_i |y_i - f_i|$. What is each tree fitted to?
 #
-# - **a.** The residuals, as boosting always fits residuals.
-# - **b.** The absolute values of the residuals.
-# - **c.** The squares of the residuals.
-# - **d.** The signs of the residuals.
+# - **(a)** The residuals, as boosting always fits residuals.
+# - **(b)** The absolute values of the residuals.
+# - **(c)** The squares of the residuals.
+# - **(d)** The signs of the residuals.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -359,18 +360,19 @@ tl.explore.boosting(penguins[two], penguins["species"])
 # **Things to try**
 #
 # - Play from $B = 1$. Which penguins keep their large residuals longest, and where do they lie?
-# - Drag $B$ to 1,000. The borders move little, but the test log loss soars. Look at the pale,
-#   doubtful areas to see why: the model has become sure of everything, even of its mistakes.
+# - Drag $B$ to 1,000. The borders move little, but the test log loss soars. The pale, doubtful
+#   areas have gone: the model has become sure of everything, even of its mistakes.
 #
 # **Goal.** Press **Reset**, then get a lower test log loss than the forest's.
 #
-# ## 8.7 Where boosting wins (optional)
+# ## 8.7 A harder problem (optional)
 #
 # On the penguins, boosting at its best is not far from a forest. The strength of concrete is a
 # harder problem: it depends on seven ingredients and on age, in curved and interacting ways, with
-# little noise. Each mix was tested at several ages, so we keep a mix's rows on one side of the split.
+# little noise. Each mix was tested at several ages, so we keep a mix's rows on one side of the
+# split.
 #
-# **Predict.** How many boosted trees will it take to catch the forest: 5, 50, 500 or never?
+# **Predict.** How many boosted trees will it take to catch the forest: 5, 50 or 500?
 
 # %%
 concrete = tl.datasets.concrete()
@@ -398,7 +400,7 @@ tl.plot_lines(curves, x=range(1, 501), x_title="trees, B", y_title="test RMSE (M
 # and when boosting? Use what you saw in this lesson.
 
 # %%
-# BEGIN SOLUTION: advice = ""
+# BEGIN SOLUTION: advice = "..."
 advice = """Start with a forest: it needs almost no tuning, and more trees never hurt. Try boosting
 when accuracy matters enough to choose B, d and λ by cross-validation. It won on concrete, given a
 few hundred trees, but gained little on the noisy penguins, where the same B overfitted."""
@@ -423,4 +425,5 @@ tl.progress()
 # Next: [9. Tuning and testing](09_tuning.ipynb)
 #
 # *After Joshua Loftus, "Tree methods and model averaging" (ml4ds, CC BY). Data: Palmer penguins
-# (Gorman, Horst and Hill), bike sharing (Fanaee-T) and concrete (Yeh).*
+# (Gorman, Horst and Hill, CC0), bike sharing (Hadi Fanaee-T, CC BY 4.0) and concrete (I-Cheng Yeh,
+# CC BY 4.0).*

@@ -12,7 +12,7 @@
 # - put an interval round a test score, and say when two models cannot be told apart;
 # - weigh accuracy against being able to explain a model.
 #
-# The core takes about 50 minutes.
+# The core takes about 50 minutes, and the optional part 10 more.
 
 # %%
 import numpy as np
@@ -23,9 +23,9 @@ import treelab as tl
 # %% [markdown]
 # ## 9.1 Three jobs for the rows
 #
-# Rows are needed to *fit* a model, to *choose* its settings and to *test* the result, and a row that
-# has done one job is biased for the next. So we lock away a quarter of the rows for testing, and cut
-# the rest into ten **folds** that take turns to be held out.
+# Rows are needed to *fit* a model, to *choose* its settings and to *test* the result, and rows that
+# have done one job will flatter the model in the next. So we lock away a quarter of the rows for
+# testing, and cut the rest into ten **folds** that take turns to be held out.
 #
 # The task is to tell a penguin's species from four measurements. Dropping `sex` before dropping
 # incomplete rows leaves 342 penguins, not the 333 of the regression lessons.
@@ -86,9 +86,9 @@ len(train), len(test), len(folds)
 # We keep the 20 predictors most correlated with the label, *then* hold out half the rows, and fit a
 # forest to the rest. What will its test accuracy be?
 #
-# - **a.** About 0.5, as there is nothing to learn.
-# - **b.** Well below 0.5, as the forest overfits.
-# - **c.** Well above 0.5.
+# - **(a)** About 0.5, as there is nothing to learn.
+# - **(b)** Well below 0.5, as the forest overfits.
+# - **(c)** Well above 0.5.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -152,9 +152,10 @@ def cv_accuracy(model, X, y, folds):
 tl.check("cv_accuracy", cv_accuracy)
 
 # %% [markdown]
-# `tl.tune` does this for every candidate in a **grid**. For classes it scores by AUC, as the lecture
-# does. The lecture tunes `cp`, which is the $\alpha$ of pruning as a share of the root's errors. The
-# two minimum sizes below are defaults of R's rpart that the slides never show.
+# `tl.tune` does this for every candidate in a **grid**. For classes it scores by AUC, as the
+# lecture does. The lecture tunes `cp`, which is lesson 3's price per leaf, $\alpha$, as a share of
+# the errors that the root makes. The two minimum sizes below are defaults of R's rpart that the
+# slides never show.
 
 # %%
 tree = tl.TreeClassifier(max_depth=6, min_samples_split=20, min_samples_leaf=7)
@@ -174,10 +175,10 @@ tuned["tree"].plot()
 #
 # Look at where the winner lies. What is the best next step?
 #
-# - **a.** Nothing more: cross-validation has found the best `cp`.
-# - **b.** Cross-validate some smaller values of `cp`.
-# - **c.** Cross-validate more values between 0.03125 and 1.
-# - **d.** See which of the top four does best on the test rows.
+# - **(a)** Nothing more: cross-validation has found the best `cp`.
+# - **(b)** Cross-validate some smaller values of `cp`.
+# - **(c)** Cross-validate more values between 0.03125 and 1.
+# - **(d)** See which of the top four does best on the test rows.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -242,7 +243,8 @@ for name, result in tuned.items():
 # search twice: first roughly, in steps of a factor of three or so, and then finely around the best
 # cell. On any result of `tl.tune`, `.refine()` does the second stage.
 #
-# The species are too easy to show this well, so the explorer goes back to predicting mass.
+# The species are too easy to show this well, so the explorer goes back to predicting mass. Each
+# cell holds a cross-validated RMSE, and the brighter the cell, the better.
 #
 # **Predict.** On a map of $B$ against $\lambda$, will the good cells form a spot, a row or a
 # diagonal?
@@ -286,8 +288,8 @@ ours.astype({"wrong": int}).join(slides).round(3)
 # every penguin right: the species are separated by nearly straight borders, which trees can only
 # approach in steps.
 #
-# Bagging is the odd one out. Five trees are too few to average away the luck of the bootstrap, as
-# ten other seeds show.
+# Bagging is the odd one out. Five trees are too few to average away the luck of the bootstrap, and
+# our seed is among the unluckiest. Here is its test accuracy with ten others.
 
 # %%
 bagging = winners["bagging"].get_params()
@@ -301,10 +303,10 @@ print(*(f"{model.fit(X, y).score(X_test, y_test):.3f}" for model in seeded))
 #
 # What does the table show about the accuracy of the forest and the tree on penguins in general?
 #
-# - **a.** The forest is better, since both were tested on the same rows.
-# - **b.** The forest will make a third as many mistakes.
-# - **c.** The two are equally accurate.
-# - **d.** Too little to rank them with confidence.
+# - **(a)** The forest is better, since both were tested on the same rows.
+# - **(b)** The forest will make a third as many mistakes.
+# - **(c)** The two are equally accurate.
+# - **(d)** Too little to rank them with confidence.
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -342,7 +344,8 @@ tl.plot_comparison(table)
 # The tree's interval for accuracy overlaps all the others. (Those for AUC come from resampling the
 # test rows, and are too narrow where there are hardly any mistakes to resample.) Overlap is only a
 # rough guide, as the models share their test rows. A more direct check is to split again and see
-# whether the ranking holds. The explorer does so with fixed, sensible settings for each model.
+# whether the ranking holds. The explorer does so with fixed, sensible settings, and 50 trees in the
+# bag.
 
 # %%
 tl.explore.compare()
@@ -366,7 +369,7 @@ tl.explore.compare()
 # Here is the whole of the tuned tree. A field worker could use it with a ruler.
 
 # %%
-winners["tree"].plot(height=340)
+winners["tree"].plot(height=290)
 
 # %% [markdown]
 # The forest got two more penguins right, and takes a hundred deep trees to write down. The lecture
@@ -385,7 +388,7 @@ winners["tree"].plot(height=340)
 # them, and why? Which steps of this lesson would you let software do without thought, and which not?
 
 # %%
-# BEGIN SOLUTION: recommendation = ""
+# BEGIN SOLUTION: recommendation = "..."
 recommendation = """With a computer to hand, logistic regression: it was at least as accurate as any
 ensemble, and can be read. Without one, the tree, whose accuracy is probably between 0.90 and 0.99.
 Software can run the folds and the search. A person must decide how to split, what to score, and
@@ -408,4 +411,4 @@ tl.progress()
 # Next: [10. Your own data](10_your_data.ipynb)
 #
 # *After Joshua Loftus, "Tree methods and model averaging" (ml4ds, CC BY). Data: Palmer penguins
-# (Gorman, Horst and Hill).*
+# (Gorman, Horst and Hill, CC0).*

@@ -84,8 +84,8 @@ print(f"casual + registered equals bikers in {share:.0%} of rows")
 # %% [markdown]
 # The tree has learnt to add. `casual` and `registered` count the two kinds of rider, and nobody
 # knows them until the hour is over. This is a **leak**: information that is in the table, but will
-# not be there when the prediction is needed. No split can detect it, since the test rows leak too.
-# Ask of every column: *would I know this in time?*
+# not be there when the prediction is needed. Unlike the leak of section 9.2, no care with the split
+# can cure it, since the test rows leak too. Ask of every column: *would I know this in time?*
 #
 # ### Exercise: screen for leaks
 #
@@ -369,8 +369,9 @@ tl.explore.dependence(my_X, my_y)
 #
 # ### Tune
 #
-# These are rough grids. If a best value lies on an edge, widen that grid. Scores are RMSE for
-# amounts (lower is better) and AUC for classes (higher is better).
+# These are rough grids. If a best value lies on an edge, widen that grid. A `max_features` with a
+# decimal point is a share of the predictors, so 1.0 is bagging. Scores are RMSE for amounts (lower
+# is better) and AUC for classes (higher is better).
 
 # %%
 if CLASSES:
@@ -419,7 +420,7 @@ tl.plot_partial_dependence(tuned[chosen], my_X, importance.index[0], "ice")
 # model does as well, say so: that is a finding too.
 
 # %%
-# BEGIN SOLUTION: report = ...
+# BEGIN SOLUTION: report = "..."
 report = """The model predicts the mass of an adult Palmer penguin from its species, sex and
 measurements. I dropped serial numbers, comments and constant columns, tuned three models by
 five-fold cross-validation, and tested once on a random quarter of the birds. The ensembles are

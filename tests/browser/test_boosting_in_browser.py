@@ -43,4 +43,11 @@ def test_clicking_a_cell_of_the_rough_grid_zooms(lab):
     lab.click(explorer, x=1, y=3)
     settled(explorer, "Fine grid")
     assert explorer.locator(".hm image").count() == 2
+    scores = explorer.locator(".textpoint text").all_text_contents()
+    assert sum(score.isdigit() for score in scores) == 50, "cells that were blank must fill in"
+
+    explorer = lab.explorer(1)
+    lab.press(explorer, "New split")
+    settled(explorer, "in 2 splits")
+    assert explorer.locator(".textpoint text").count() == 4
     assert lab.cell_errors() == []

@@ -49,6 +49,16 @@ def test_the_average_is_smooth_but_flat_at_the_ends():
     assert np.abs([*steps[:15], *steps[-8:]]).sum() < 0.03 * steps.sum()
 
 
+def test_plot_fit_draws_a_bags_own_trees():
+    X, y = PENGUINS[["flipper_length_mm"]], PENGUINS[MASS]
+    bag = tl.BaggingRegressor(n_estimators=3, max_depth=2, random_state=0).fit(X, y)
+    *_, trees, average = tl.plot_fit(bag, X, y, members=3).to_dict()["data"]
+    curves = unpack(trees["y"]).reshape(3, -1)[:, :-1]
+    assert curves.mean(axis=0) == pytest.approx(unpack(average["y"]), rel=1e-5)
+    with pytest.raises(ValueError, match="members needs"):
+        tl.plot_fit(tl.TreeRegressor().fit(X, y), X, y, members=3)
+
+
 def test_bagging_against_its_rivals_and_out_of_bag_against_test():
     scores = []
     for seed in range(12):
@@ -95,7 +105,7 @@ def test_the_explorer_takes_one_predictor(target):
     expected = model.predict(grid)[None] if target == MASS else model.predict_proba(grid).T
     assert np.array([unpack(c["y"]) for c in curves]) == pytest.approx(expected, abs=0.01)
     explorer.click(Click(0, 230, 6000 if target == MASS else -0.2))
-    assert ("is Gentoo" if target == "species" else "row is 6,0") in explorer.view.sentence
+    assert ("is Gentoo" if target == "species" else "ringed row, 6,0") in explorer.view.sentence
 
 
 def test_the_explorers_votes_are_the_out_of_bag_prediction_and_its_goal_can_be_met():

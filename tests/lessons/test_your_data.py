@@ -68,6 +68,10 @@ def test_the_table_names_every_explorer():
     assert sorted(re.findall(r"`(\w+)`", table)) == tl.explore.names()
 
 
+def test_a_share_of_one_is_not_printed_as_one_predictor(lesson):
+    assert "Best: max_features = 1.0 " in repr(lesson["searches"]["forest"])
+
+
 def test_the_goal_on_the_stand_in(lesson):
     explorer = tl.explore.dependence(lesson["my_X"], lesson["my_y"])
 

@@ -7,7 +7,7 @@ import numpy as np
 import treelab as tl
 
 TOO_GOOD = "Those predictions are too good to be true. Grow the trees on the training rows alone."
-TOO_ROUGH = "That is well short of what an average of trees can do. Are you using all of them?"
+TOO_ROUGH = "That is well short of what an average can do. Use every tree, and predict `X_test`."
 
 
 def judge_average(predicted: Any, truth: Any, library: np.ndarray) -> str | None:

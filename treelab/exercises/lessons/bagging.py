@@ -103,8 +103,9 @@ def judge_bag(bag: Any, X: pd.DataFrame, y: pd.Series, B: int, rng: Generator) -
 
 
 def table(n: int, rng: Generator) -> tuple[pd.DataFrame, pd.Series]:
-    X = pd.DataFrame({"x": np.arange(n) + 1.0})
-    return X, pd.Series(10.0 * rng.permutation(n), name="y")
+    """The labels are not the positions, as after a split, so that only `.iloc` will do."""
+    X = pd.DataFrame({"x": np.arange(n) + 1.0}, index=np.arange(n)[::-1])
+    return X, pd.Series(10.0 * rng.permutation(n), X.index, name="y")
 
 
 lesson.function(
@@ -226,6 +227,7 @@ lesson.value(
     mistakes={
         "That is the chance that one draw misses the row. All five must miss it.": 0.8,
         "That is the chance that the row is in the resample.": 1 - 0.8**5,
+        "Give a probability, not a percentage.": 33,
         "That is the limit for large n. Work it out for n = 5.": np.exp(-1),
     },
     hints=["One draw misses the row with chance 4/5, and the draws are independent."],
@@ -286,9 +288,9 @@ lesson.question(
     "oob_with_groups",
     correct="a",
     explanations={
-        "a": "A tree that never saw a sample has usually seen the same mix at another age.",
-        "b": "Using only a third of the trees does cost a little. But is a left-out sample really "
-        "new to those trees?",
+        "a": "A tree that never saw a specimen has usually seen the same mix at another age.",
+        "b": "Using only a third of the trees does cost a little. But is a left-out specimen "
+        "really new to those trees?",
         "c": "That holds when rows are independent. Think what else is in a tree's resample.",
     },
 )

@@ -85,6 +85,11 @@ def boost_one_tree_again(X: Any, y: Any, X_new: Any, B: int, d: int, rate: float
     return y.mean() + B * (boost(X, y, X_new, 1, d, rate) - y.mean())
 
 
+def boost_from_zero(X: Any, y: Any, X_new: Any, B: int, d: int, rate: float) -> np.ndarray:
+    """Each round makes up a share `rate` of whatever part of the mean is still missing."""
+    return boost(X, y, X_new, B, d, rate) - y.mean() * (1 - rate) ** B
+
+
 def boost_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
     settings = zip(tables(rng), (2, 5, 8), (1, 1, 2), (0.5, 0.3, 0.1), strict=True)
     return [(X, y, X.iloc[1:4] + 0.123, B, d, rate) for (X, y), B, d, rate in settings]
@@ -99,6 +104,9 @@ lesson.function(
         NO_RATE: lambda X, y, X_new, B, d, rate: boost(X, y, X_new, B, d, 1),
         "The starting value is missing. Predictions for new rows begin at `y.mean()` too.": (
             lambda X, y, *rest: boost(X, y, *rest) - y.mean()
+        ),
+        "That starts from 0, as some textbooks do. Start both sets of predictions at the mean.": (
+            boost_from_zero
         ),
         "That is one round too few. Grow B trees.": (
             lambda X, y, X_new, B, d, rate: boost(X, y, X_new, B - 1, d, rate)

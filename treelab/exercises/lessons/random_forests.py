@@ -50,7 +50,7 @@ lesson.value(
 )
 
 WITH_REPEATS = "A predictor came up twice. Unlike rows, they are drawn without replacement."
-NOT_M_NAMES = "Return exactly `m` of the names themselves."
+NOT_M_NAMES = "Return a list or an array with exactly `m` of the names themselves."
 NO_CHANCE = "Some predictors are never drawn. Each call should draw afresh from `rng`."
 
 
@@ -144,10 +144,10 @@ def judge_tree(tree: Any, X: Table, y: pd.Series, m: int, depth: int, rng: Gener
     return NO_DRAW if m == 1 and not any(beaten_by) else None
 
 
-def table(n: int, p: int, rng: Generator) -> tuple[Table, pd.Series]:
-    """Rows in which only the first predictor matters."""
+def table(n: int, p: int, rng: Generator, second: float = 0) -> tuple[Table, pd.Series]:
+    """Rows in which the first predictor matters, and the second as much as `second` says."""
     X = Table({f"x{j + 1}": rng.permutation(n) + 1.0 for j in range(p)})
-    return X, pd.Series(10 * X["x1"] + rng.normal(size=n).round(3), name="y")
+    return X, pd.Series(10 * X["x1"] + second * X["x2"] + rng.normal(size=n).round(3), name="y")
 
 
 def drawn_once(X: Table, y: pd.Series, m: int, depth: int, rng: Generator) -> Any:
@@ -157,8 +157,9 @@ def drawn_once(X: Table, y: pd.Series, m: int, depth: int, rng: Generator) -> An
 lesson.function(
     "random_tree",
     random_tree,
+    # With two predictors that matter, a tree that keeps to one must have been given no other.
     cases=lambda rng: [
-        (*table(n, p, rng), m, depth, rng)
+        (*table(n, p, rng, second=8), m, depth, rng)
         for n, p, m, depth in ((6, 2, 2, 1), (5, 2, 2, 4), (30, 5, 4, 2), (60, 6, 1, 5))
     ],
     judge=judge_tree,

@@ -97,9 +97,9 @@ class BaggingExplorer(Explorer):
             said = f"The ringed row is {truth}, which gets {right:,} of {count(len(votes), 'vote')}"
             others = f"and {fair:,} of {len(unseen):,} from trees that never saw it"
         else:
-            said = f"The ringed row is {number(truth)}. The bag predicts {number(votes.mean())}"
+            said = f"For the ringed row, {number(truth)}, the bag predicts {number(votes.mean())}"
             mean = number(unseen.sum() / max(len(unseen), 1))
-            others = f"and the {count(len(unseen), 'tree')} that never saw it, {mean}"
+            others = f"or {mean} from the {count(len(unseen), 'tree')} that never saw it"
         return f"{said}, {others}." if len(unseen) else f"{said}, but every tree has seen it."
 
     def fit_panel(self, bag: Any, B: int, alone: bool, left_out: np.ndarray) -> Panel:

@@ -76,7 +76,8 @@ class BoostingExplorer(Explorer):
         widths = [23, 21, 24] if len(self.data.predictors) == 2 else None
         figure = arrange([fit, residuals, curves], widths=widths, height=400)
 
-        train, test = map(number, errors[:, B - 1])
+        # A training error of 3e-15 is better read as 0.
+        train, test = (number(e * (e > 1e-4 * self.ceiling)) for e in errors[:, B - 1])
         sentence = f"After {count(B, 'tree')}, training {metric} is {train} and test {metric} is "
         sentence += f"{test}; a forest's is {number(forest)}. {verdict(errors[1], B)}"
         return View(figure, sentence, self.data.code(model))
