@@ -199,3 +199,9 @@ def test_saving_forgets_explorers_and_leaves_other_notebooks_alone():
     _, after = saved(data, metadata)
     assert after["cells"][0]["outputs"][0]["data"] == {"text/markdown": ASLEEP}
     assert after["metadata"] == {}
+
+
+def test_an_id_is_refused_as_the_outcome():
+    X = tl.datasets.penguins().dropna()[["flipper_length_mm", "bill_length_mm"]]
+    with pytest.raises(ValueError, match="333 different labels in 333 rows, so it looks like an"):
+        tl.explore.boosting(X, [f"bird {i}" for i in range(len(X))])

@@ -143,6 +143,11 @@ class Data:
         if y.nunique() < 2:
             raise ValueError(f"{name!r} is the same in every row. Choose an outcome that varies.")
         labels = not _is_number(y)
+        if labels and 2 * y.nunique() > len(y):
+            raise ValueError(
+                f"{name!r} has {y.nunique():,} different labels in {len(y):,} rows, so it looks "
+                "like an ID. Choose an outcome with a few classes, or a number."
+            )
         numbered = not labels and y.nunique() <= MAX_NUMBERED_CLASSES and (y % 1 == 0).all()
         self.has_classes = bool(wanted == "class" or (wanted == "either" and (labels or numbered)))
         if wanted == "number" and labels:

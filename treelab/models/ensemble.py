@@ -14,6 +14,7 @@ from treelab.models.additive import TreeModel, at_sizes, running_total
 from treelab.models.estimator import Classifier, Estimator, clone
 from treelab.models.parameters import check_values, is_whole
 from treelab.models.training import Schema, Training
+from treelab.waiting import progress_bar
 
 
 class Ensemble(TreeModel):
@@ -110,7 +111,12 @@ class Ensemble(TreeModel):
         cells = self._n_rounds * points.n_rows * len(self._start())
         remedy = "Use fewer rows, or loop over staged_predict."
         limits.check_limit(cells, limits.MAX_CELLS, "predictions at once", remedy)
-        return np.concatenate(list(chunks))
+        kept = []
+        with progress_bar(self._n_rounds, "Predicting") as tick:
+            for chunk in chunks:
+                kept.append(chunk)
+                tick(len(chunk))
+        return np.concatenate(kept)
 
     def stages(self, X: Any) -> Floats:
         """The predictions after 1, 2, ... B rounds: (B, n) numbers or (B, n, K) probabilities."""
