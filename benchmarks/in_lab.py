@@ -54,13 +54,13 @@ explorer.draw = lambda **values: views[values[{name!r}]]
 
 # The explorer, what to set first, the control, and the arrow keys to press on it.
 SLIDERS = [
-    ("boosting", {}, "B", [1] * 9),
-    ("prune", {}, "alpha", [1] * 9),
-    ("split", {}, "cutoff", [1] * 9),
-    ("classify", {}, "threshold", [1] * 9),
-    ("bagging", {}, "B", [1] * 9),
-    ("boosting", {"B": 500}, "learning_rate", [-1] * 9),
-    ("boosting", {"B": 500, "d": 1}, "d", [1] * 5),
+    ("boosting", {}, "B", [1] * 7),
+    ("prune", {}, "alpha", [1] * 7),
+    ("split", {}, "cutoff", [1] * 7),
+    ("classify", {}, "threshold", [1] * 7),
+    ("bagging", {}, "B", [1] * 7),
+    ("boosting", {"B": 500}, "learning_rate", [-1] * 7),
+    ("boosting", {"B": 500, "d": 1}, "d", [1] * 2),
 ]
 
 
@@ -72,7 +72,7 @@ def time_presses(lab: Lab, code: str, label: str, moves: list[int]) -> float:
     handle: Locator = shown.locator(".widget-slider", has_text=label).locator(".noUi-handle").first
     times = []
     for move in moves:
-        lab.page.wait_for_timeout(2500)  # for any views that are still to come
+        lab.page.wait_for_timeout(1500)  # for any views that are still to come
         times.append(handle.evaluate(PRESS, "ArrowRight" if move > 0 else "ArrowLeft"))
     lab.close()
     return median(times)
@@ -89,7 +89,7 @@ def repaint_rows(lab: Lab) -> Iterator[list[str]]:
             for more in ("", there_and_back)
         )
         yield [f"`{explorer}`, `{name}`", ms(live), ms(still), f"{live / still:.2f}"]
-    refit = time_presses(lab, REFIT, "rate", [1] * 9)
+    refit = time_presses(lab, REFIT, "rate", [1] * 7)
     yield ["`interact`, scikit-learn refit of 500 trees, new figure", ms(refit), "", ""]
 
 

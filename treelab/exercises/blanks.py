@@ -45,7 +45,7 @@ def _global_names(code: CodeType) -> Iterator[str]:
 def _does_nothing(code: CodeType) -> bool:
     return all(
         step.opname in ("RESUME", "NOP", "RETURN_VALUE")
-        or (step.opname in ("LOAD_CONST", "RETURN_CONST") and step.argval in (None, ...))
+        or ("CONST" in step.opname and step.argrepr in ("None", "Ellipsis"))
         for step in dis.get_instructions(code)
     )
 
