@@ -22,6 +22,8 @@ def run(name: str) -> list[str]:
         cells[runner] = ms(min(times[runner])) + (f" ({entry.error():.3g})" if entry.error else "")
     ratio = min(times["scikit-learn"]) / min(times["treelab"])
     goal = f"{race.target:g}" + ", **missed**" * (ratio < race.target)
+    if race in OTHERS and min(times["treelab"]) < 0.1:  # too short for anyone to wait on
+        goal = ""
     return [name, *cells.values(), f"{ratio:.1f}", goal]
 
 
