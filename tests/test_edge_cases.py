@@ -217,9 +217,9 @@ def test_an_ensemble_too_large_for_memory_is_refused_at_once():
 
 
 def test_a_misspelt_parameter_gets_a_suggestion():
-    with pytest.raises(TypeError, match="'max_dept'. Did you mean 'max_depth'"):
+    with pytest.raises(TypeError, match=r"'max_dept'. Did you mean 'max_depth'"):
         tl.TreeRegressor(max_dept=2)
-    with pytest.raises(ValueError, match="'mtry'. Did you mean 'max_features'"):
+    with pytest.raises(ValueError, match=r"'mtry'. Did you mean 'max_features'"):
         tl.ForestRegressor().set_params(mtry=2)
 
 
