@@ -44,13 +44,16 @@ class Candidates:
         if self.gaps:
             gain = np.maximum(gain, self.gaps.gain_on_left(criterion, sums))
 
+        # Categories are put in order before the choice or, with twin slots, after it if need be.
         order, needs_order = None, offer.takes_subsets
         if offer.is_twin is not None or not needs_order:
             most, enough, spot = self._choose(gain, criterion)
             key = spot[0].tobytes() + spot[1].tobytes()
             if key in self.known:  # boosting often makes the same choice again
                 return most, self.known[key]
-            needs_order = needs_order and most @ offer.wants_order[grid.slot_and_rank(spot)[0], 0]
+            if needs_order:  # only if a category won, in a node that has a cut at all
+                won = offer.wants_order[grid.slot_and_rank(spot)[0], 0]
+                needs_order = np.count_nonzero(most[won]) > 0
         if needs_order:
             if offer.is_twin is not None:
                 gain *= grid.spread(~offer.is_twin)
