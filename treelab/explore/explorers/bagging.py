@@ -7,7 +7,8 @@ import numpy as np
 from ipywidgets import Widget
 
 import treelab as tl
-from treelab.explore import Click, Explorer, LessonData, View, controls
+from treelab.explore import Click, Explorer, View, controls
+from treelab.explore.explorers._penguins import SPECIES
 from treelab.models.replay import Replay
 from treelab.plots import marks
 from treelab.plots.bagging import curve_panel, error_panel, row_places, votes_panel
@@ -21,11 +22,7 @@ MOST_TREES = 1000
 class BaggingExplorer(Explorer):
     """Add trees to the bag, and click a row to see what each of them predicts for it."""
 
-    lesson_data = LessonData(
-        'tl.datasets.penguins().drop(columns=["island", "sex", "year"]).dropna()',
-        target="species",
-        predictors=["flipper_length_mm", "bill_length_mm"],
-    )
+    lesson_data = SPECIES
     axes, fewest_axes = 2, 1
     holds_out = True
     max_rows = 600

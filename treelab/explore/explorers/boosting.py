@@ -11,7 +11,8 @@ from ipywidgets import Widget
 import treelab as tl
 from treelab.evaluate.inputs import class_codes
 from treelab.evaluate.metrics import METRICS
-from treelab.explore import Click, Explorer, LessonData, View, controls
+from treelab.explore import Click, Explorer, View, controls
+from treelab.explore.explorers._penguins import MASS
 from treelab.models.replay import Replay
 from treelab.plots.boosting import Step, error_panel, map_panels, profile_panels
 from treelab.plots.panel import Panel, arrange
@@ -25,11 +26,7 @@ FIRST_WAIT, LATER_WAIT = 0.02, 0.1  # Seconds of growing before another view is 
 class BoostingExplorer(Explorer):
     """The fit, the residuals with the next tree, and both errors. Click the curves to set B."""
 
-    lesson_data = LessonData(
-        "tl.datasets.penguins().dropna()",
-        target="body_mass_g",
-        predictors=["flipper_length_mm", "bill_length_mm"],
-    )
+    lesson_data = MASS
     holds_out = True
     cache_size = 36
 

@@ -7,7 +7,8 @@ import numpy as np
 from ipywidgets import Widget
 
 import treelab as tl
-from treelab.explore import Click, Explorer, LessonData, View, controls
+from treelab.explore import Click, Explorer, View, controls
+from treelab.explore.explorers._penguins import SPECIES
 from treelab.models.nodes import Node
 from treelab.plots import marks, theme
 from treelab.plots.nodes import hover_text
@@ -24,11 +25,7 @@ HALVES: dict[str, Any] = {"tickvals": [0, 0.5, 1], "ticktext": ["0", "0.5", "1"]
 class ClassifyExplorer(Explorer):
     """Flag the leaves in which one class's share reaches a threshold, and count what is caught."""
 
-    lesson_data = LessonData(
-        'tl.datasets.penguins().drop(columns=["island", "sex", "year"]).dropna()',
-        target="species",
-        predictors=["flipper_length_mm", "bill_length_mm"],
-    )
+    lesson_data = SPECIES
     outcome = "class"
     axes = 2
     holds_out = True

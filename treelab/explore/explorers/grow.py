@@ -7,8 +7,9 @@ import numpy as np
 from ipywidgets import Widget
 
 import treelab as tl
-from treelab.explore import Click, Explorer, LessonData, View, controls
+from treelab.explore import Click, Explorer, View, controls
 from treelab.explore.explorers._cuts import Cuts, HandTree, cutoffs, cuts_of, paths_of
+from treelab.explore.explorers._penguins import MASS
 from treelab.plots import marks
 from treelab.plots.panel import arrange
 from treelab.plots.partition import partition_panel
@@ -21,11 +22,7 @@ DIAGRAM = 0  # The panel on the left.
 class GrowExplorer(Explorer):
     """Step through the greedy splits. Click a node to see its region, or a region to cut it."""
 
-    lesson_data = LessonData(
-        "tl.datasets.penguins().dropna()",
-        target="body_mass_g",
-        predictors=["flipper_length_mm", "bill_length_mm"],
-    )
+    lesson_data = MASS
     outcome = "number"
     axes = 2
 

@@ -7,7 +7,8 @@ import pandas as pd
 from ipywidgets import Widget
 
 import treelab as tl
-from treelab.explore import Click, Explorer, LessonData, View, controls
+from treelab.explore import Click, Explorer, View, controls
+from treelab.explore.explorers._penguins import MASS
 from treelab.plots import marks, theme
 from treelab.plots.panel import ABOVE, Panel, arrange, axis
 from treelab.plots.partition import partition_panel
@@ -21,11 +22,7 @@ CURVE = 2  # The panel that answers clicks.
 class PruneExplorer(Explorer):
     """Raise α to prune a full tree, or click on the cross-validation curve."""
 
-    lesson_data = LessonData(
-        "tl.datasets.penguins().dropna()",
-        target="body_mass_g",
-        predictors=["flipper_length_mm", "bill_length_mm"],
-    )
+    lesson_data = MASS
     outcome = "number"
     axes = 2
     holds_out = True

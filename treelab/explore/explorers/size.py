@@ -8,7 +8,8 @@ from ipywidgets import Widget
 
 import treelab as tl
 from treelab.evaluate.growth import errors_by_size
-from treelab.explore import Explorer, LessonData, View, controls
+from treelab.explore import Explorer, View, controls
+from treelab.explore.explorers._penguins import MASS
 from treelab.plots import marks, theme
 from treelab.plots.panel import Panel, arrange, axis
 from treelab.plots.partition import partition_panel
@@ -23,11 +24,7 @@ MINDEVS = (0.0001, 0.0003, 0.001, 0.002, 0.003, 0.005, 0.007, 0.01, 0.02, 0.05, 
 class SizeExplorer(Explorer):
     """Set the four stopping rules, and see the tree, its errors and what stopped its leaves."""
 
-    lesson_data = LessonData(
-        "tl.datasets.penguins().dropna()",
-        target="body_mass_g",
-        predictors=["flipper_length_mm", "bill_length_mm"],
-    )
+    lesson_data = MASS
     holds_out = True
 
     def make_controls(self) -> dict[str, Widget]:

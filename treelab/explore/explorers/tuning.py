@@ -11,7 +11,8 @@ from ipywidgets import Widget
 
 import treelab as tl
 from treelab.evaluate import grids
-from treelab.explore import Click, Explorer, LessonData, View, controls
+from treelab.explore import Click, Explorer, View, controls
+from treelab.explore.explorers._penguins import MASS
 from treelab.plots import marks, theme
 from treelab.plots.panel import Limits, Panel, arrange, axis
 from treelab.plots.text import count, metric_title, number
@@ -27,11 +28,7 @@ FOLDS = 5
 class TuningExplorer(Explorer):
     """Cross-validate boosting on a rough grid, and click a cell to search finely around it."""
 
-    lesson_data = LessonData(
-        "tl.datasets.penguins().dropna()",
-        target="body_mass_g",
-        predictors=["flipper_length_mm", "bill_length_mm"],
-    )
+    lesson_data = MASS
     holds_out = True
     max_rows = 600
 
