@@ -60,8 +60,12 @@ async function render({ model, el }) {
     if (data && room) {
       const first = !figure.data;
       const fitted = { width, clickanywhere: model.get("clickable") };
-      await Plotly.react(figure, data, { ...themed(layout, el), ...fitted }, CONFIG);
-      if (first) figure.on("plotly_click", (click) => model.send(describeClick(click)));
+      await Plotly.react(figure, data.map(thinned), { ...themed(layout, el), ...fitted }, CONFIG);
+      if (first) {
+        figure.on("plotly_click", (click) => model.send(describeClick(click)));
+        figure.on("plotly_afterplot", () => drawClouds(figure));
+        drawClouds(figure);
+      }
     }
     el.dataset.painted = frame.number;
   }

@@ -55,7 +55,7 @@ class PlotlyLoader(AnyWidget):
 class LiveFigure(AnyWidget):
     """A whole frame travels as one message, so that the words never lag behind the figure."""
 
-    _esm = _asset("live.js")
+    _esm = _asset("clouds.js") + _asset("live.js")
     frame = traitlets.Dict().tag(sync=True)
     clickable = traitlets.Bool().tag(sync=True)
     least_width = traitlets.Int(theme.WIDTH).tag(sync=True)
