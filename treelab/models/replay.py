@@ -7,10 +7,11 @@ to any B is fewer than a hundred rounds.
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from treelab.engine.arrays import Floats
-from treelab.models.additive import TreeModel
+from treelab.models.additive import TreeModel, running_total
 from treelab.models.ensemble import Ensemble
 from treelab.models.surfaces import surfaces
 
@@ -41,6 +42,7 @@ class Replay:
 
     def __init__(self) -> None:
         self._sums: dict[str, list[Any]] = {}
+        self._curves: dict[str, tuple[Floats, Floats]] = {}
 
     def follow(self, grown: Ensemble) -> "Replay":
         """Take the ensemble as far as it has grown. Its earlier rounds must not have changed."""
@@ -62,11 +64,26 @@ class Replay:
         predicted = pd.DataFrame(values.reshape(len(places), -1), columns=outputs)
         return pd.concat([places.to_frame(index=False), predicted], axis=1)
 
+    def curve(self, name: str, X: pd.DataFrame, score: Callable[[Floats], Floats]) -> Floats:
+        """The `score` of the rows' predictions after each round. Only new rounds cost anything."""
+        model = self._grown
+        total, scores = self._curves.get(name, (model._start(), np.empty(0)))
+        if batches := model._batches_of(len(scores), model._n_rounds):
+            for parts in model._with(batches)._contributions(model._points(X)):
+                totals = running_total(parts, total)
+                rounds = len(scores) + 1 + np.arange(len(totals))[:, None, None]
+                total, scores = totals[-1], np.append(scores, score(model._link(totals, rounds)))
+            self._curves[name] = total.copy(), scores
+        return scores[: model._n_rounds]
+
     def _after(self, B: int, where: str, add_up: Callable[[Rounds], Floats]) -> Floats:
         model = self._grown
+        # Someone is waiting for the first answer, so the keeping of sums starts with the second.
+        last = model._n_rounds if where in self._sums else 0
         sums = self._sums.setdefault(where, [model._start()])
-        for done in range(STRIDE * (len(sums) - 1), model._n_rounds - STRIDE + 1, STRIDE):
+        for done in range(STRIDE * (len(sums) - 1), last - STRIDE + 1, STRIDE):
             sums.append(sums[-1] + add_up(Rounds(model, done, done + STRIDE)))
-        total = sums[B // STRIDE] + add_up(Rounds(model, B - B % STRIDE, B))
+        kept = min(B // STRIDE, len(sums) - 1)
+        total = sums[kept] + add_up(Rounds(model, kept * STRIDE, B))
         predicted = model._link(total, B)
         return predicted.clip(0, 1) if model.predicts_classes else predicted
