@@ -2,16 +2,18 @@
 
 import asyncio
 import copy
+import threading
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import treelab as tl
-from treelab.explore import Explorer, LessonData, View, as_table, controls
-from treelab.explore.cache import Cache
+from treelab.explore import Explorer, LessonData, View, as_table, controls, pauses
+from treelab.explore.cache import MOST_UNFINISHED, Cache
 from treelab.explore.data import Data
 from treelab.saving import ASLEEP, forget_explorers
+from treelab.waiting import progress_bar
 
 PENGUINS = LessonData("tl.datasets.penguins()", "body_mass_g", ["sex", "flipper_length_mm"])
 
@@ -92,6 +94,61 @@ def test_abandoned_work_resumes_but_failed_work_starts_again():
     with pytest.raises(ZeroDivisionError):
         list(cache.resume("failing", lambda: (1 / n for n in (1, 0))))
     assert list(cache.resume("failing", lambda: iter([5]))) == [5]
+
+
+def test_only_so_much_unfinished_work_is_kept():
+    cache = Cache(50)
+    list(cache.resume("finished", lambda: iter(["kept"])))
+    for key in range(MOST_UNFINISHED + 1):
+        next(cache.resume(key, lambda: iter(["kept", "more"])))
+    again = [next(cache.resume(key, lambda: iter(["redone"]))) for key in ("finished", 1, 0)]
+    assert again == ["kept", "kept", "redone"]
+
+
+def slow_work(done, divisor=1):
+    yield "early"
+    with progress_bar(3, "Working") as tick:
+        for _ in range(3):
+            done.append(threading.current_thread())
+            tick(1)
+    yield 1 / divisor
+
+
+def test_a_long_call_pauses_at_each_tick_and_passes_on_its_error(monkeypatch):
+    monkeypatch.setattr(pauses, "SLICE", -1)
+    done = []
+    seen = [(step, len(done)) for step in pauses.with_pauses(slow_work(done))]
+    assert seen == [("early", 0), ("early", 1), ("early", 2), ("early", 3), (1, 3)]
+    with pytest.raises(ZeroDivisionError):
+        list(pauses.with_pauses(slow_work([], divisor=0)))
+
+
+def test_a_dropped_call_does_no_more_and_leaves_no_thread(monkeypatch):
+    monkeypatch.setattr(pauses, "SLICE", -1)
+    steps = pauses.with_pauses(slow_work(done := []))
+    assert [next(steps), next(steps)] == ["early", "early"]
+    del steps
+    done[0].join(30)
+    assert len(done) == 1 and not done[0].is_alive()
+
+
+def test_work_ahead_follows_the_views_gives_way_and_fails_quietly():
+    class Preparing(Counting):
+        def prepare(self, n, limit):
+            yield self.drawn.append(f"ahead of {n}")
+            self.drawn.append(f"failing at {n}")
+            raise ValueError("Not chosen yet.")
+
+    async def in_a_kernel():
+        explorer = Preparing()
+        assert explorer.drawn == [(1, 1)]
+        explorer.controls["n"].value = 2
+        while len(explorer.drawn) < 5:
+            await asyncio.sleep(0.05)
+        assert explorer.drawn == [(1, 1), (1, 2), (2, 2), "ahead of 2", "failing at 2"]
+        assert (explorer.view.sentence, explorer.error) == ("2 of 2", None)
+
+    asyncio.run(asyncio.wait_for(in_a_kernel(), 30))
 
 
 @pytest.mark.parametrize(("step", "readout"), [(1, ",.0f"), (0.5, ",.1f"), (0.025, ",.3f")])

@@ -1,5 +1,7 @@
 """What lesson 8 says about boosting, and what its explorer shows."""
 
+import asyncio
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -101,11 +103,49 @@ def test_with_classes_the_goal_can_be_met_and_late_trees_only_add_confidence():
     assert np.mean(labels[0] == labels[1]) > 0.95
 
 
-def test_the_view_at_B_comes_before_any_further_trees(monkeypatch):
+def sentences(views):
+    return list(dict.fromkeys(view.sentence for view in views))
+
+
+def test_shallow_trees_go_straight_to_B_unless_the_table_is_large(monkeypatch):
+    monkeypatch.setattr(module, "FIRST_WAIT", -1)
+    explorer = tl.explore.boosting()
+    assert next(explorer.draw(450, 3, 0.3)).sentence.startswith("After 450 trees")
+    assert next(explorer.draw(900, 1, 0.3)).sentence.startswith("After 500 trees")
+    large = PENGUINS.sample(1400, replace=True, random_state=0, ignore_index=True)
+    explorer = tl.explore.boosting(large[TWO], large[MASS])
+    assert next(explorer.draw(450, 1, 0.3)).sentence.startswith("After 10 trees")
+
+
+def test_the_settings_next_door_are_grown_while_idle_and_look_the_same(monkeypatch):
+    fitted, fit = [], tl.BoostingRegressor.fit_gradually
+
+    def noting(model, *arguments):
+        fitted.append((model.max_depth, model.learning_rate))
+        return fit(model, *arguments)
+
+    async def idle_after(explorer, **values):
+        fitted.clear()
+        set_controls(explorer, **values)
+        assert set(fitted) <= {(3, 0.1)}, "a cell must not wait for work ahead"
+        while explorer._advance(explorer._views):
+            pass
+        return fitted[:]
+
+    explorer, plain = tl.explore.boosting(), tl.explore.boosting()
+    set_controls(plain, B=200, learning_rate=0.07)
+    monkeypatch.setattr(tl.BoostingRegressor, "fit_gradually", noting)
+    assert asyncio.run(idle_after(explorer, B=40)) == []
+    assert asyncio.run(idle_after(explorer, B=200)) == [(3, 0.07), (3, 0.15), (2, 0.1)]
+    assert asyncio.run(idle_after(explorer, learning_rate=0.07)) == [(3, 0.05), (2, 0.07)]
+    assert repr(explorer) == repr(plain)
+
+
+def test_deep_trees_show_early_then_at_B_before_any_further_trees(monkeypatch):
     explorer = tl.explore.boosting()
     monkeypatch.setattr(module, "FIRST_WAIT", -1)
     monkeypatch.setattr(module, "LATER_WAIT", np.inf)
-    first, at_B, last = (view.sentence for view in explorer.draw(450, 1, 0.3))
+    first, at_B, last = sentences(explorer.draw(450, 4, 0.3))
     assert first.startswith("After 10 trees")
     assert at_B.startswith("After 450 trees") and "450 trees so far" in at_B
     assert last.startswith("After 450 trees") and "overfits" in last

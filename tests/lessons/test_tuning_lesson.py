@@ -1,11 +1,13 @@
 """What lesson 9 says about tuning, and what its two explorers show."""
 
+import asyncio
+
 import numpy as np
 import pytest
 
 import treelab as tl
 from tests.examples import reference
-from treelab.explore import Click
+from treelab.explore import Click, pauses
 from treelab.plots.arrays import unpack
 
 LECTURE = reference("lecture_split")
@@ -64,6 +66,25 @@ def test_a_click_zooms_the_goal_can_be_met_and_tests_are_counted():
     explorer.buttons["Test the winner"].click()
     error = tl.rmse(names["test"]["body_mass_g"], names["model"].predict(names["test"]))
     assert f"Test RMSE: {error:.0f} (2 models tested" in explorer.view.sentence
+
+
+def test_a_grid_abandoned_half_way_resumes_and_gives_what_tune_does(monkeypatch):
+    explorer = tl.explore.tuning()
+    monkeypatch.setattr(pauses, "SLICE", -1)
+
+    async def in_a_kernel():
+        explorer.controls["d"].value = 1
+        for _ in range(100):
+            explorer._advance(explorer._views)
+        assert explorer.widget.children[-1].frame["sentence"] == "Cross-validating…"
+        explorer.controls["d"].value = 2
+        explorer.controls["d"].value = 1
+
+    asyncio.run(in_a_kernel())
+    names = {"tl": tl}
+    exec(explorer.view.code, names)
+    drawn = unpack(explorer.view.figure["data"][0]["z"])
+    assert drawn.T.ravel() == pytest.approx(names["result"].results["mean"].to_numpy())
 
 
 def test_the_tally_counts_wins_and_ties_and_the_goal_can_be_met():

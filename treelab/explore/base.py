@@ -13,14 +13,15 @@ from treelab.explore.cache import Cache
 from treelab.explore.controls import Player
 from treelab.explore.data import Data, LessonData, Outcome
 from treelab.explore.live import Click, LiveFigure, View
+from treelab.explore.pauses import with_pauses
 from treelab.plots.summary import summarise
 from treelab.saving import MARK
-from treelab.waiting import progress_bar
+from treelab.waiting import instead_of_bars
 
 T = TypeVar("T")
-PAUSE = (
-    0.02  # Seconds between views that are still growing, in which the kernel hears the controls.
-)
+# Seconds between steps of slow work, in which the kernel hears the controls. The first pause is
+# longer, to leave the processor to the browser while it draws the first view.
+FIRST_PAUSE, PAUSE = 0.1, 0.01
 
 
 class Explorer:
@@ -50,6 +51,10 @@ class Explorer:
 
     def clicked(self, click: Click) -> None:
         """Answer a click in the figure by changing state or controls. A redraw follows."""
+
+    def prepare(self, **values: Any) -> Iterator[object]:
+        """Work ahead, in the background, for the likeliest next move. Yield after each step."""
+        yield from ()
 
     def __init__(self, X: Any = None, y: Any = None) -> None:
         self.data = Data(
@@ -100,13 +105,17 @@ class Explorer:
         key = (self.seed, "grow", repr(model))
         return self._cache.resume(key, lambda: model.fit_gradually(self.data.X, self.data.y, stops))
 
+    def gradually(self, key: Hashable, start: Callable[[], Iterator[T]]) -> Iterator[T]:
+        """Like `remember` for a series of results. In between, the latest comes again and again."""
+        return self._cache.resume((self.seed, key), lambda: with_pauses(start()))
+
     def click(self, click: Click) -> None:
         """Do what a click in the figure does."""
         self._act(lambda: self.clicked(click))
 
     def finish(self) -> None:
         """Draw now whatever is still to come."""
-        while self._advance(self._views):
+        while self._drawing and self._advance(self._views):
             pass
 
     def _use_seed(self, seed: int) -> None:
@@ -144,22 +153,25 @@ class Explorer:
         with self._lock:
             if self._working:  # The explorer is moving one of its own controls.
                 return
-            self._views = self._views_after(action)
-            self._carry_on(self._views)
+            self._views, self._drawing = self._views_after(action), True
+            self._carry_on(self._views, FIRST_PAUSE)
 
     def _views_after(self, action: Callable[[], object]) -> Iterator[View]:
         action()
         drawn = self.draw(**self.values)
-        self._gradual = not isinstance(drawn, View)
         yield from [drawn] if isinstance(drawn, View) else drawn
+        self._drawing = False
+        yield self._view
+        with suppress(ValueError):  # A setting that fails can say so once it is chosen.
+            yield from (self._view for _ in self.prepare(**self.values))
 
-    def _carry_on(self, views: Iterator[View]) -> None:
+    def _carry_on(self, views: Iterator[View], pause: float = PAUSE) -> None:
         """Show one view. Leave the next to the kernel's event loop, so that controls come first."""
-        while self._advance(views):
-            with suppress(RuntimeError):  # A plain script has no event loop.
-                if self._gradual:
-                    asyncio.get_running_loop().call_later(PAUSE, self._carry_on, views)
-                    return
+        if self._advance(views):
+            try:
+                asyncio.get_running_loop().call_later(pause, self._carry_on, views)
+            except RuntimeError:  # A plain script has no event loop.
+                self.finish()
 
     def _advance(self, views: Iterator[View]) -> bool:
         """Show the next of `views`, and say whether there was one."""
@@ -176,7 +188,7 @@ class Explorer:
         """An exception in a control's callback would reach only the log, so it is shown here."""
         was_working, self._working = self._working, True
         try:
-            with progress_bar(1, ""):  # A bar that never moves stays hidden, and silences others.
+            with instead_of_bars():
                 yield
         except Exception as error:
             self.error, self._views = error, iter(())

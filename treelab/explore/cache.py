@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+MOST_UNFINISHED = 5  # Work left half done holds its working memory, so less of it is kept.
 
 
 class Cache:
@@ -13,6 +14,7 @@ class Cache:
     def __init__(self, size: int) -> None:
         self.size = size
         self._results: OrderedDict[Hashable, Any] = OrderedDict()
+        self._unfinished: OrderedDict[Hashable, None] = OrderedDict()
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self._results:
@@ -30,9 +32,17 @@ class Cache:
             try:
                 latest[:] = [next(steps)]
             except StopIteration:
+                self._unfinished.pop(key, None)
                 return
             except BaseException:
                 # A generator that has raised looks finished, and must not pass for a whole fit.
                 self._results.pop(key, None)
                 raise
+            self._note_unfinished(key)
             yield latest[0]
+
+    def _note_unfinished(self, key: Hashable) -> None:
+        self._unfinished[key] = None
+        self._unfinished.move_to_end(key)
+        if len(self._unfinished) > MOST_UNFINISHED:
+            self._results.pop(self._unfinished.popitem(last=False)[0], None)

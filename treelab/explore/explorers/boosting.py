@@ -1,7 +1,8 @@
 """Boosting under three sliders: the number of trees B, their depth d and the learning rate λ."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from itertools import takewhile
 from time import perf_counter
 from typing import Any
 
@@ -19,8 +20,10 @@ from treelab.plots.panel import Panel, arrange
 from treelab.plots.text import count, metric_title, number
 
 MOST_TREES = 1000
-STOPS = (10, 50, *range(100, MOST_TREES, 100))  # Sizes at which a growing model can be shown.
-FIRST_WAIT, LATER_WAIT = 0.02, 0.1  # Seconds of growing before another view is worth its cost.
+FIRST_WAIT, LATER_WAIT = 0.02, 0.25  # Seconds of growing before another view is worth its cost.
+# This many shallow trees on a small table come so soon that an early view would only delay them.
+QUICK_TREES, QUICK_DEPTH, SMALL_TABLE = 500, 3, 2000  # The last counts cells, once for each class.
+WORTH_PREPARING = 200  # Fewer trees than this are grown before the wait is felt.
 
 
 class BoostingExplorer(Explorer):
@@ -28,7 +31,7 @@ class BoostingExplorer(Explorer):
 
     lesson_data = MASS
     holds_out = True
-    cache_size = 36
+    cache_size = 14
 
     def make_controls(self) -> dict[str, Widget]:
         trees = controls.log_int_slider("Trees B", 30, 1, MOST_TREES)
@@ -49,24 +52,45 @@ class BoostingExplorer(Explorer):
             self.controls["B"].value = int(np.clip(round(click.x), 1, MOST_TREES))
 
     def draw(self, B: int, d: int, learning_rate: float, of_class: Any = None) -> Iterator[View]:
-        """One fit serves every B. Show it early, again as soon as it reaches B, and at the end."""
+        """One fit serves every B. Show it at B, at the end, and on the way if that is slow."""
+        first_stop = min(B, QUICK_TREES) if self.is_small and d <= QUICK_DEPTH else 0
+        view, shown, due = None, 0, perf_counter() + FIRST_WAIT
+        for grown in self.growing(B, d, learning_rate, first_stop):
+            size = grown.n_estimators
+            if shown < B <= size or size == MOST_TREES or perf_counter() > due:
+                view, shown = self.picture(grown, B, of_class), size
+                due = perf_counter() + LATER_WAIT
+            if view:
+                yield view
+
+    def prepare(self, **values: Any) -> Iterator[object]:
+        """Grow B trees for the settings one step away, if they cost little."""
+        B, d, rate = values["B"], values["d"], values["learning_rate"]
+        rates = [value for _, value in self.controls["learning_rate"].options]
+        place = rates.index(rate)
+        nearby = [(d, each) for each in rates[max(place - 1, 0) : place + 2]]
+        for depth, each in [*nearby, (d + 1, rate), (max(d - 1, 1), rate)]:
+            if B >= WORTH_PREPARING and self.is_small and depth <= QUICK_DEPTH:
+                yield from takewhile(lambda m: m.n_estimators < B, self.growing(B, depth, each))
+
+    def growing(self, B: int, d: int, learning_rate: float, first_stop: int = 0) -> Iterator[Any]:
+        """The model as it grows, in steps so short that the controls are not kept waiting."""
         kind = tl.BoostingClassifier if self.data.has_classes else tl.BoostingRegressor
         whole = kind(n_estimators=MOST_TREES, max_depth=d, learning_rate=learning_rate)
-        shown, due = 0, perf_counter() + FIRST_WAIT
-        for model in self.grow(whole, (*STOPS, B)):
-            size = model.n_estimators
-            if shown < B <= size or size == MOST_TREES or perf_counter() > due:
-                yield self.picture(model, B, of_class)
-                shown, due = size, perf_counter() + LATER_WAIT
+        step = 50 if self.is_small else 25
+        stops = (10, B, *range(step, MOST_TREES, step))
+        return self.grow(whole, [size for size in stops if size >= first_stop])
 
     def picture(self, grown: Any, wanted: int, of_class: Any) -> View:
-        model = grown.first(B := min(wanted, grown.n_estimators))
-        errors = self.remember(("errors", repr(grown)), lambda: self.errors(grown.stages))
-        forest = self.remember("forest's error", lambda: self.errors(self.forest_predicts)[1])
+        data, model = self.data, grown.first(B := min(wanted, grown.n_estimators))
+        replay = self.remember(("replay", grown.max_depth, grown.learning_rate), Replay)
+        replay.follow(grown)
+        rows = {"training": (data.X, data.y), "test": (data.X_test, data.y_test)}
+        errors = np.array([replay.curve(name, X, self.scorer(y)) for name, (X, y) in rows.items()])
+        forest = self.remember("forest's error", self.forest_error)
         metric = metric_title(self.metric)
 
-        replay = self.remember(("replay", grown.max_depth, grown.learning_rate), Replay)
-        fit, residuals = self.step_panels(model, replay.follow(grown), of_class)
+        fit, residuals = self.step_panels(model, replay, of_class)
         curves = error_panel(errors, B, MOST_TREES, forest, self.ceiling, metric)
         fit.title = f"The fit after {count(B, 'tree')}"
         residuals.title = f"Residuals, and tree {B + 1:,}"
@@ -92,15 +116,12 @@ class BoostingExplorer(Explorer):
             return map_panels(step, partial(replay.surface, B))
         return profile_panels(step, self.main_predictor, of_class)
 
-    def errors(self, predict: Any) -> np.ndarray:
-        """The training and the test error of whatever `predict` gives for each."""
-        data, found = self.data, []
-        for X, y in ((data.X, data.y), (data.X_test, data.y_test)):
-            truth = y.to_numpy(object if data.has_classes else float)
-            if data.has_classes:
-                truth = class_codes(truth, self.forest.classes_)
-            found.append(METRICS[self.metric].score(truth, predict(X)))
-        return np.array(found)
+    def scorer(self, y: Any) -> Callable[[Any], Any]:
+        """From predictions of `y` to their error."""
+        truth = y.to_numpy(object if self.data.has_classes else float)
+        if self.data.has_classes:
+            truth = class_codes(truth, self.forest.classes_)
+        return partial(METRICS[self.metric].score, truth)
 
     @property
     def metric(self) -> str:
@@ -111,8 +132,14 @@ class BoostingExplorer(Explorer):
         kind = tl.ForestClassifier if self.data.has_classes else tl.ForestRegressor
         return self.fit(kind(random_state=0))
 
-    def forest_predicts(self, X: Any) -> np.ndarray:
-        return self.forest.predict_proba(X) if self.data.has_classes else self.forest.predict(X)
+    def forest_error(self) -> float:
+        predict = self.forest.predict_proba if self.data.has_classes else self.forest.predict
+        return self.scorer(self.data.y_test)(predict(self.data.X_test))
+
+    @cached_property
+    def is_small(self) -> bool:
+        scores = self.data.y.nunique() if self.data.has_classes else 1
+        return self.data.X.size * scores <= SMALL_TABLE
 
     @cached_property
     def main_predictor(self) -> str:

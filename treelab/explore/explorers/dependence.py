@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -68,8 +69,15 @@ class DependenceExplorer(Explorer):
 
     def draw(self, model: str, d: int, **look: Any) -> Iterator[View]:
         unfitted = self.model(model, d)
-        for fitted in [self.fit(unfitted)] if model == "tree" else self.grow(unfitted, (15, 50)):
-            yield self.picture(fitted, **look)
+        if model == "tree":
+            yield self.picture(self.fit(unfitted), **look)
+            return
+        sizes = (15, 50, unfitted.n_estimators)
+        grow, shown = partial(unfitted.fit_gradually, self.data.X, self.data.y, sizes), None
+        for fitted in self.gradually(repr(unfitted), grow):
+            if fitted is not shown:
+                view, shown = self.picture(fitted, **look), fitted
+            yield view
 
     def picture(self, model: Any, view: str, first: str, second: str, of_class: Any = None) -> View:
         data = self.data

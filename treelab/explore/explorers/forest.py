@@ -15,7 +15,6 @@ from treelab.plots.panel import Panel, arrange, axis
 from treelab.plots.text import number
 
 TREES = 50
-STOPS = (4, 15, 26, 38, TREES)  # The controls are heard after each few trees.
 DRAWS = {"split": "at every split", "tree": "once per tree"}
 COLOURS = {"split": theme.BLUE, "tree": theme.ORANGE}
 
@@ -56,7 +55,9 @@ class ForestExplorer(Explorer):
         for size, how in [(m, draw), *product(self.sizes, shown(draw))]:
             if (size, how) in found and found[size, how].trees == TREES:
                 continue
-            for forest in self.forest(size, how).fit_gradually(self.data.X, self.data.y, STOPS):
+            # The controls are heard after each few trees: fewer, if a tree searches more columns.
+            stops = [*range(4, TREES, 4 if 3 * size > self.p else 8), TREES]
+            for forest in self.forest(size, how).fit_gradually(self.data.X, self.data.y, stops):
                 if (size, how) == (m, draw) or forest.n_estimators == TREES:
                     # With every predictor drawn, it makes no difference when.
                     alike = [(size, each) for each in (DRAWS if size == self.p else [how])]

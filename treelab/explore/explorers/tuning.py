@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -70,23 +70,33 @@ class TuningExplorer(Explorer):
     def winner(self, result: Any) -> Any:
         return self.model.set_params(**result.best_params)
 
-    def tune(self, grid: grids.Grid) -> Any:
-        data, model, metric = self.data, self.model, self.metric
-        return self.remember(
-            (repr(model), repr(grid)), lambda: tl.tune(model, grid, data.X, data.y, FOLDS, metric)
+    def tuning(self, grid: grids.Grid) -> Iterator[Any]:
+        """A grid's first columns need few trees, so they come first, and the whole grid last."""
+        tune = partial(
+            tl.tune, self.model, X=self.data.X, y=self.data.y, folds=FOLDS, metric=self.metric
         )
 
+        def start() -> Iterator[Any]:
+            few = grid | {"n_estimators": [B for B in grid["n_estimators"] if B <= 10]}
+            yield padded(tune(few), grid) if few["n_estimators"] else None
+            yield tune(grid)
+
+        return self.gradually((repr(self.model), repr(grid)), start)
+
+    def tune(self, grid: grids.Grid) -> Any:
+        return list(self.tuning(grid))[-1]
+
     def draw(self, d: int) -> Iterator[View]:
-        """A grid's first columns need few trees, so they can be shown while the rest are grown."""
         done: list[Any] = []
         arguments = f"{self.fine or ROUGH}, train[predictors], train[target], {FOLDS}"
         call = f"result = tl.tune(tl.{self.model!r}, {arguments}, {self.metric!r})"
         code = self.data.code(None, call, "model = result.best_model")
         for grid in filter(None, [ROUGH, self.fine]):
             if (key := (self.seed, d, repr(grid))) not in self.finished:
-                few = [B for B in grid["n_estimators"] if B <= 10]
-                early = [padded(self.tune(grid | {"n_estimators": few}), grid)] if few else []
-                yield View(self.maps([*done, *early]), "Cross-validating…", code)
+                results = self.tuning(grid)
+                early = filter(None, [next(results)])
+                yield (view := View(self.maps([*done, *early]), "Cross-validating…", code))
+                yield from (view for _ in results)
             done.append(self.tune(grid))
             self.finished.add(key)
         yield View(self.maps(done), self.sentence(done), code)
