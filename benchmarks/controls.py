@@ -1,8 +1,9 @@
 """The time that Python takes to answer a control, or to make a figure."""
 
-import pkgutil
+import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 import treelab as tl
 from benchmarks import tasks
 from benchmarks.report import ms, print_table, seconds
-from treelab.explore import explorers
+from treelab.explore import Explorer
 
 
 def new_values(control: Any) -> list[Any]:
@@ -26,24 +27,42 @@ def new_values(control: Any) -> list[Any]:
     return [values[place] for place in places if values[place] != control.value]
 
 
+def answer(explorer: Explorer, move: Callable[[], object]) -> tuple[float, float, float]:
+    """Seconds to the first view, to the last, and of the longest step taken in the background."""
+
+    async def in_a_kernel() -> tuple[float, float, float]:
+        first = last = seconds(move)
+        steps, going = [0.0], True
+        while going:
+            drawing, start = explorer._drawing, time.perf_counter()
+            going = explorer._advance(explorer._views)
+            steps.append(time.perf_counter() - start)
+            last += steps[-1] * drawing
+        return first, last, max(steps)
+
+    return asyncio.run(in_a_kernel())
+
+
 def answers(name: str) -> Iterator[list[str]]:
-    for label in getattr(tl.explore, name)().values:
-        explorer, firsts, lasts = getattr(tl.explore, name)(), [], []
-        shown: list[float] = []
-        explorer._live.observe(lambda _, shown=shown: shown.append(time.perf_counter()), "frame")
-        for value in new_values(explorer.controls[label]):
-            shown.clear()
-            start = time.perf_counter()
-            explorer.controls[label].value = value
-            firsts.append(shown[0] - start)
-            lasts.append(shown[-1] - start)
-        yield [f"`{name}`", f"`{label}`", ms(median(firsts)), ms(max(firsts)), ms(max(lasts))]
+    make = getattr(tl.explore, name)
+    explorer = make()
+    for label in [*explorer.values, *list(explorer.buttons)[:-1]]:  # The last is Reset.
+        explorer = make()
+        if name == "boosting":  # Where the goals are set, and where it works ahead.
+            answer(explorer, partial(setattr, explorer.controls["B"], "value", 500))
+        if control := explorer.controls.get(label):
+            moves = [partial(setattr, control, "value", value) for value in new_values(control)]
+        else:
+            moves = [partial(explorer.buttons[label].click)]
+        firsts, lasts, waits = zip(*(answer(explorer, move) for move in moves), strict=True)
+        times = median(firsts), max(firsts), max(lasts), max(waits)
+        yield [f"`{name}`", f"`{label}`" if control else label, *map(ms, times)]
 
 
 def controls() -> None:
-    names = [m.name for m in pkgutil.iter_modules(explorers.__path__) if m.name[0] != "_"]
     header = ["Explorer", "Control", "First view, median", "First view, worst", "Last view, worst"]
-    print_table("Controls, in Python", header, (row for name in names for row in answers(name)))
+    rows = (row for name in tl.explore.names() for row in answers(name))
+    print_table("Controls, in Python", [*header, "Next control waits, worst"], rows)
 
 
 def plots() -> None:

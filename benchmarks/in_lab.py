@@ -1,6 +1,7 @@
 """Timings in real JupyterLab: from a key press to the repaint, and Run All."""
 
 from collections.abc import Iterator
+from functools import partial
 from statistics import median
 
 import nbformat
@@ -11,20 +12,26 @@ import treelab as tl
 from benchmarks.report import ms, print_table, seconds
 from tools.lab import Lab, open_lab
 from tools.lessons import all_lessons, student_path
+from treelab.explore.explorers.boosting import QUICK_DEPTH
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
 
-# Press an arrow key on a slider, and wait for the first screen refresh after the figure changes.
-PRESS = """async (handle, key) => {
+# Press an arrow key on a slider. Time the first screen refresh after the figure changes, and the
+# first after which the figure has the words `whole` in it.
+PRESS = """async (handle, [key, whole]) => {
     const output = handle.closest(".jp-OutputArea");
     const drawn = () => output.querySelector(".treelab-live")?.dataset.painted
         ?? output.querySelector(".main-svg .gtitle")?.textContent;
-    const refresh = () => new Promise(requestAnimationFrame);
     const before = drawn(), start = performance.now();
+    const changed = () => ![before, undefined].includes(drawn());
+    const isWhole = () => output.querySelector(".js-plotly-plot").textContent.includes(whole);
+    async function secondsUntil(happened) {
+        while (!happened()) await new Promise(requestAnimationFrame);
+        await new Promise((painted) => setTimeout(painted));
+        return (performance.now() - start) / 1000;
+    }
     handle.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-    while ([before, undefined].includes(drawn())) await refresh();
-    await new Promise((painted) => setTimeout(painted));
-    return (performance.now() - start) / 1000;
+    return Promise.all([changed, () => changed() && isWhole()].map(secondsUntil));
 }"""
 
 REFIT = """
@@ -52,6 +59,9 @@ for key in {moves}:
 explorer.draw = lambda **values: views[values[{name!r}]]
 """
 
+# With no fitting ahead, a step costs what a jump to any distant value does.
+UNPREPARED = "explorer.prepare = lambda **values: ()\n"
+
 # The explorer, what to set first, the control, and the arrow keys to press on it.
 SLIDERS = [
     ("boosting", {}, "B", [1] * 7),
@@ -60,11 +70,13 @@ SLIDERS = [
     ("classify", {}, "threshold", [1] * 7),
     ("bagging", {}, "B", [1] * 7),
     ("boosting", {"B": 500}, "learning_rate", [-1] * 7),
-    ("boosting", {"B": 500, "d": 1}, "d", [1] * 2),
+    ("boosting", {"B": 500, "d": 2}, "d", [1, -1] * 5),
+    ("boosting", {"B": 500, "d": 5}, "d", [1, -1] * 3),
 ]
 
 
-def time_presses(lab: Lab, code: str, label: str, moves: list[int]) -> float:
+def time_presses(lab: Lab, code: str, label: str, moves: list[int], whole: str = "") -> list[float]:
+    """The median times to the first repaint, and to the one that shows the words `whole`."""
     lab.open(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)], metadata=KERNEL))
     lab.command("notebook:run-all-cells")
     shown = lab.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)")
@@ -72,31 +84,46 @@ def time_presses(lab: Lab, code: str, label: str, moves: list[int]) -> float:
     handle: Locator = shown.locator(".widget-slider", has_text=label).locator(".noUi-handle").first
     times = []
     for move in moves:
+        key = "ArrowRight" if move > 0 else "ArrowLeft"
         lab.page.wait_for_timeout(1500)  # for any views that are still to come
-        times.append(handle.evaluate(PRESS, "ArrowRight" if move > 0 else "ArrowLeft"))
+        if move == moves[0]:
+            times.append(handle.evaluate(PRESS, [key, whole]))
+        else:  # Step back, and change the rows, so that the same move needs a new fit.
+            handle.press(key)
+            shown.get_by_role("button", name="New split").click()
     lab.close()
-    return median(times)
+    return [median(column) for column in zip(*times, strict=True)]
 
 
 def repaint_rows(lab: Lab) -> Iterator[list[str]]:
+    _, refit = time_presses(lab, REFIT, "rate", [1] * 7)
+    yield ["`interact`, scikit-learn refit of 500 trees, new figure", "", ms(refit), "", "", ""]
     for explorer, settings, name, moves in SLIDERS:
         label = getattr(tl.explore, explorer)().controls[name].description
         start = f"import treelab as tl\nexplorer = tl.explore.{explorer}()\n"
         start += "".join(f"explorer.controls[{n!r}].value = {v}\n" for n, v in settings.items())
         there_and_back = PRECOMPUTED.format(name=name, moves=[*moves, *(-m for m in moves)])
-        live, still = (
-            time_presses(lab, f"{start}{more}explorer", label, moves)
-            for more in ("", there_and_back)
-        )
-        yield [f"`{explorer}`, `{name}`", ms(live), ms(still), f"{live / still:.2f}"]
-    refit = time_presses(lab, REFIT, "rate", [1] * 7)
-    yield ["`interact`, scikit-learn refit of 500 trees, new figure", ms(refit), "", ""]
+        whole = f"after {settings['B']} trees" if "B" in settings else ""
+        time = partial(time_presses, lab, label=label, moves=moves, whole=whole)
+        _, still = time(f"{start}{UNPREPARED}{there_and_back}explorer")
+        control = f"`{explorer}`, `{name}`" + (f" to {settings['d'] + 1}" if name == "d" else "")
+        ways = {control: ""}
+        if whole and settings.get("d", 0) < QUICK_DEPTH:
+            ways = {f"{control}, fitted ahead": "", f"{control}, not fitted ahead": UNPREPARED}
+        for way, more in ways.items():
+            first, live = time(f"{start}{more}explorer")
+            yield [
+                way,
+                *map(ms, (first, live, still)),
+                f"{live / still:.2f}",
+                f"{refit / live:.1f}",
+            ]
 
 
 def repaints() -> None:
     with open_lab() as lab:
-        header = ["Control", "Key press to repaint", "With no compute", "Ratio"]
-        print_table("Repaints", header, repaint_rows(lab))
+        header = ["Control", "First repaint", "All B trees", "With no compute", "Ratio"]
+        print_table("Repaints", [*header, "Times faster than `interact`"], repaint_rows(lab))
 
 
 def run_all(lab: Lab, lesson: str) -> list[str]:
