@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from treelab.engine.arrays import Bools, Ints
+from treelab.engine.arrays import BATCH_CELLS, Bools, Ints
 from treelab.engine.table import NUMBER, Points
 
 LEFT, RIGHT = -1, 1
@@ -20,24 +20,52 @@ class Router:
     """`values` is (p, n). `column`, `threshold` and `default_right` have one item a node."""
 
     def __init__(self, values: Any, column: Ints, threshold: Any) -> None:
-        self.values, self.threshold = values, threshold
-        self.first_cell = column * np.intp(values.shape[1])
-        self.codes: Ints | None = None
+        self.values, self.column, self.threshold = values, column, threshold
+        self.first_cell = np.multiply(column, values.shape[1], dtype=np.intp)
+        self.codes: Any = None
 
     def follow_sides(self, points: Points, sides: Ints, default_right: Bools | None) -> None:
         """Give each node that `sides` names a row of pushes. The others share two stock rows."""
-        self.codes = points.codes
-        width = max(points.n_codes, sides[1].max(initial=0) + 1)
         node, code, side = sides
+        self.codes, width = points.codes, points.n_codes
+        if default_right is not None:  # these are not the training rows, and may lack its levels
+            width = max(width, code.max(initial=0) + 1)
         named = np.zeros(len(self.threshold), bool)
         named[node] = True
-        row = np.where(named, named.cumsum() + 1, 0 if default_right is None else default_right)
-        self.push = np.zeros((np.count_nonzero(named) + 2, width), np.int8)
+        nodes = named.nonzero()[0]
+        row = (
+            np.zeros(len(named), np.intp)
+            if default_right is None
+            else default_right.astype(np.intp)
+        )
+        row[nodes] = np.arange(2, len(nodes) + 2)
+        self.push = np.zeros((len(nodes) + 2, width), np.int8)
         if default_right is not None:
-            defaults = np.concatenate(([False, True], default_right[named]))
+            defaults = np.concatenate(([False, True], default_right[nodes]))
             self.push[:, NUMBER + 1 :] = np.where(defaults, RIGHT, LEFT)[:, None]
         self.push[row[node], code] = side
         self.first_push = row * width
+
+    def push_in_advance(self) -> None:
+        """Copy each column for every way that nodes push it, with -inf for left and inf for right.
+
+        Comparing numbers is then all that a step takes. With many levels there would be too many
+        copies, and nothing is done.
+        """
+        n, width = self.values.shape[1], self.push.shape[1]
+        if width > 8:
+            return
+        # A rule is a column's number, followed by a bit for each of its codes that goes right.
+        bits = ((self.push > 0) @ 2 ** np.arange(width)).take(self.first_push // width)
+        occurring = np.bitwise_or.reduce(1 << self.codes, axis=1)
+        rule = self.column << width | bits & occurring.take(self.column)
+        is_used = np.bincount(rule) > 0
+        rules = is_used.nonzero()[0]
+        if len(rules) * n <= 32 * BATCH_CELLS:
+            codes, values = self.codes[rules >> width], self.values[rules >> width]
+            pushed = np.where(rules[:, None] >> codes & 1, np.inf, -np.inf)
+            self.values, self.codes = np.where(codes == NUMBER, values, pushed), None
+            self.first_cell = ((is_used.cumsum() - 1) * n).take(rule)
 
     def goes_right(self, node: Ints, row: Ints) -> Bools:
         cell = self.first_cell.take(node, mode="wrap")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from itertools import chain, product, repeat
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -86,32 +86,39 @@ class Trees:
         )
 
     def router(self, points: Points) -> Router:
-        router = Router(points.values, self.column, self.threshold)
+        """No row goes right at a leaf."""
+        is_leaf = self.is_leaf
+        router = Router(points.values, self.column, np.where(is_leaf, np.nan, self.threshold))
         if points.codes is not None:
             left, right = self.rows.take(self.children.T)
-            router.follow_sides(points, self.sides, right > left)
+            router.follow_sides(points, self.sides[:, ~is_leaf[self.sides[0]]], right > left)
+            router.push_in_advance()
         return router
 
     def leaves(self, points: Points) -> Iterator[tuple[slice, slice, Ints]]:
         """Some trees, some rows, and the leaf of each of those rows in each of those trees."""
         router, is_inner = self.router(points), ~self.is_leaf
-        children = self.children.astype(np.intp).ravel()
+        left_child = self.children[:, 0].astype(np.intp)
+
+        def walk(node: Ints, row: Ints, steps: int) -> Ints:
+            for _ in range(steps):
+                right = router.goes_right(node, row)
+                node = left_child.take(node, mode="wrap")
+                node += right
+            return node
+
         # Setting aside the rows that have arrived costs as much as a step, so wait until most have.
         depths = (self.rows[nodes].sum() for nodes in self.inner_levels())
         usual_depth = sum(2 * inner > self.rows[self.root].sum() for inner in depths)
         for trees, rows in tiles(len(self), points.n_rows):
             root, row = self.root[trees].astype(np.intp), np.arange(rows.start, rows.stop)
             node, row = root.repeat(len(row)), np.tile(row, len(root))
-            leaf, walker = np.empty_like(node), np.arange(len(node))
-            for steps in chain([usual_depth], repeat(3)):
-                for _ in range(steps):
-                    right = router.goes_right(node, row)
-                    node += node
-                    node += right
-                    node = children.take(node, mode="wrap")
-                leaf[walker] = node
-                if not len(walking := is_inner.take(node, mode="wrap").nonzero()[0]):
-                    break
+            leaf = walk(node, row, usual_depth)
+            walker = is_inner.take(leaf, mode="wrap").nonzero()[0]
+            node, row = leaf.take(walker), row.take(walker)
+            while len(walker):
+                leaf[walker] = node = walk(node, row, 2)
+                walking = is_inner.take(node, mode="wrap").nonzero()[0]
                 node, row, walker = node.take(walking), row.take(walking), walker.take(walking)
             yield trees, rows, leaf.reshape(len(root), -1)
 
