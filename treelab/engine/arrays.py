@@ -13,18 +13,15 @@ Floats = NDArray[Any]
 Ints = NDArray[Any]
 Bools = NDArray[np.bool_]
 Seeds = NDArray[Any]  # of uint64
-Spot = tuple[Ints, Ints]  # positions in a grid, as in grid[spot]
 
 # Arrays of about this many cells are long enough to hide Python's cost per call, and short enough
 # to stay in the processor's cache.
 BATCH_CELLS = 60_000
+FEW_ROWS = 2000  # below this, the number of numpy calls matters more than what they do
+
+# numpy sets out sooner with an array, even of one number, than with a Python float.
+ZERO = np.array(0.0)
 
 # glibc hands large freed arrays back to the system, and pays again to touch their replacements,
 # until it has seen one still larger. This array is never touched, so it costs no memory.
 np.empty(30_000_000, np.uint8)
-
-
-def ranges(start: Ints, length: Ints) -> Ints:
-    """Many ranges end to end: starts (0, 10) and lengths (2, 3) give 0, 1, 10, 11, 12."""
-    offset = (start + length - length.cumsum()).repeat(length)
-    return offset + np.arange(len(offset))

@@ -8,21 +8,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from treelab.engine.grow import Layer, StoppingRules
+from treelab.engine.arrays import Bools, Ints
+from treelab.engine.grow import Layer
 from treelab.engine.routing import LEFT, NO_SIDES, RIGHT
+from treelab.engine.splits import Splits
+from treelab.engine.stopping import StoppingRules
 from treelab.engine.table import Table
 from treelab.engine.trees import Stop, Trees
 
 
 def assemble(layers: Sequence[Layer], table: Table, rules: StoppingRules) -> Trees:
     """`layers` may come from several runs of the grower, one after another."""
-    depths, ns, values, impurities, searches, all_splits, splittings, _, all_stops = zip(
-        *layers, strict=True
-    )
-    n, impurity = np.concatenate(ns), np.concatenate(impurities)
-    size = np.fromiter(map(len, ns), np.intp)
-    first = size.cumsum() - size
-    depth = np.repeat(depths, size)
+    n = np.concatenate(each_n := [layer.n for layer in layers])
+    value = np.concatenate([layer.value for layer in layers])
+    impurity = np.concatenate([layer.impurity for layer in layers])
+    size = np.fromiter(map(len, each_n), np.intp)
+    first, depth = (size.cumsum() - size).tolist(), np.repeat([x.depth for x in layers], size)
 
     stop = np.full(len(n), Stop.MIN_SAMPLES_LEAF, np.int8)
     stop[n < rules.min_samples_split] = Stop.MIN_SAMPLES_SPLIT
@@ -32,35 +33,51 @@ def assemble(layers: Sequence[Layer], table: Table, rules: StoppingRules) -> Tre
 
     children = np.arange(len(n), dtype=np.int32).repeat(2).reshape(-1, 2)
     column, threshold, sides = np.zeros(len(n), np.int32), np.zeros(len(n)), NO_SIDES
-    if splits := [each for each in all_splits if each is not None]:
-        columns, lowers, uppers, all_sides = zip(*splits, strict=True)
-        n_searched = np.fromiter(map(len, searches), np.intp)
-        searched = np.concatenate(searches) + first.repeat(n_searched)
-        splitting = np.concatenate(splittings)
-        inner = searched[splitting]
-        stop[inner] = Stop.NONE
+    if parents := [layer for layer in layers if layer.n_splitting]:
+        is_searched = np.repeat([layer.n_splitting > 0 for layer in layers], size)
+        for offset, layer in zip(first, layers, strict=True):
+            if layer.searched is not None and layer.n_splitting:
+                is_searched[offset : offset + len(layer.n)] = layer.searched
+        splitting = np.concatenate([layer.splitting for layer in parents])
+        splits = joined([layer.splits for layer in parents], splitting, table)
+        inner = is_searched.nonzero()[0][splitting]
+        stop[inner], column[inner] = Stop.NONE, splits.column
+        children[inner, 0] = left = np.flatnonzero(depth)[::2]
+        children[inner, 1] = left + 1
+        threshold[inner] = table.threshold(splits.column, splits.lower, splits.upper)
+        sides = np.vstack((inner[splits.sides[0]], splits.sides[1:]))
 
-        children[inner] = np.flatnonzero(depth > 0).reshape(-1, 2)
-
-        chosen, lower, upper = (np.concatenate(x)[splitting] for x in (columns, lowers, uppers))
-        column[inner], threshold[inner] = chosen, table.threshold(chosen, lower, upper)
-
-        sides = np.concatenate(all_sides, axis=1)
-        first_searched = (n_searched.cumsum() - n_searched)[n_searched > 0]
-        place = sides[0] + first_searched.repeat([each.shape[1] for each in all_sides])
-        sides = np.vstack((searched[place], sides[1:])).compress(splitting[place], axis=1)
-
-        # A category with two levels in its node was simply cut between them.
-        is_named = np.zeros(len(n), bool)
-        is_named[sides[0]] = True
-        pair = (table.is_category[chosen] & ~is_named[inner]).nonzero()[0]
-        for rank, side in ((lower, LEFT), (upper, RIGHT)):
-            code = table.code(chosen[pair], rank[pair])
-            sides = np.hstack((sides, (inner[pair], code, np.full_like(code, side))))
-
-    for offset, stops in zip(first, all_stops, strict=True):
-        for nodes, why in stops:
+    for offset, layer in zip(first, layers, strict=True):
+        for nodes, why in layer.stops or ():
             stop[offset + nodes], children[offset + nodes] = why, (offset + nodes)[:, None]
-    root, value = np.flatnonzero(depth == 0), np.concatenate(values)
-    rows, sides = n.astype(np.int32), sides.astype(np.int32)
+    root, rows, sides = np.flatnonzero(depth == 0), n.astype(np.int32), sides.astype(np.int32)
     return Trees(root, children, column, threshold, rows, value, impurity, stop, sides)
+
+
+def joined(parts: list[Splits], splitting: Bools, table: Table) -> Splits:
+    """The splits of the nodes that do split, end to end, with the side of every level listed."""
+    made = splitting.nonzero()[0]
+    column = np.concatenate([part.column for part in parts])[made]
+    lower = np.concatenate([part.lower for part in parts])[made]
+    upper = np.concatenate([part.upper for part in parts])[made]
+
+    pieces: list[Ints] = [NO_SIDES]
+    offsets, offset = [0], 0
+    for part in parts:
+        if part.sides.size:
+            pieces.append(part.sides)
+            offsets.append(offset)
+        offset += len(part.column)
+    sides = np.concatenate(pieces, axis=1)
+    sides[0] += np.repeat(offsets, [piece.shape[1] for piece in pieces])
+    sides = sides.compress(splitting[sides[0]], axis=1)
+    sides[0] = made.searchsorted(sides[0])
+
+    # A category with two levels in its node was simply cut between them.
+    is_pair = table.is_category[column]
+    is_pair[sides[0]] = False
+    pair = is_pair.nonzero()[0]
+    for rank, side in ((lower, LEFT), (upper, RIGHT)):
+        code = table.code(column[pair], rank[pair])
+        sides = np.hstack((sides, (pair, code, np.full_like(code, side))))
+    return Splits(column, lower, upper, sides)

@@ -1,84 +1,67 @@
 """Every way to split every node of a level on some columns, and the best way for each node."""
 
-from functools import cached_property
-from typing import NamedTuple
-
 import numpy as np
 
-from treelab.engine.arrays import Floats, Ints, Spot
+from treelab.engine.arrays import FEW_ROWS, Floats
 from treelab.engine.categories import LevelOrder
 from treelab.engine.gaps import Gaps
-from treelab.engine.impurity import TIE, Criterion, Cuts
-from treelab.engine.level import Level
+from treelab.engine.histogram import Histogram
+from treelab.engine.impurity import Criterion
+from treelab.engine.long_histogram import LongHistogram
 from treelab.engine.offer import Offer
 from treelab.engine.routing import NO_SIDES
-from treelab.engine.tally import tally
+from treelab.engine.sorting import Sorted
+from treelab.engine.splits import Found, Splits
 
-ABOVE_ZERO = 1e-300  # below the gain of any cut that is allowed
-
-
-class Splits(NamedTuple):
-    """One split for each of k nodes. It falls between the ranks `lower` and `upper`."""
-
-    column: Ints
-    lower: Ints
-    upper: Ints
-    sides: Ints  # where levels and missing values go: see routing.py
+BINS_PER_CELL = 1.2  # with more than this, scanning empty bins costs more than a sort
 
 
 class Candidates:
-    """The cuts of a tally. Building these needs the rows, but not their outcomes."""
+    """The cuts of a tally. They depend only on the rows, so they serve for other outcomes too."""
 
-    def __init__(self, offer: Offer, level: Level, min_leaf: int) -> None:
-        self.offer, self.min_leaf, ranks = offer, min_leaf, offer.ranks(level)
-        self.tally = grid = tally(ranks, level, offer)
-        self.cuts = Cuts(grid.node, grid.left, grid.right, min_leaf, grid.ends_rank)
-        self.gaps = Gaps(grid, ranks, level, offer, min_leaf) if offer.has_gaps else None
-        self.known: dict[bytes, Splits] = {}
+    levels: LevelOrder | None = None
 
-    def best(self, criterion: Criterion) -> tuple[Floats, Splits]:
-        """Each node's best gain, which is zero if it has no cut, and the split that gives it."""
-        grid, offer = self.tally, self.offer
+    def __init__(self, offer: Offer, criterion: Criterion, reciprocal: Floats) -> None:
+        level, m = criterion.level, len(criterion.level.row)
+        kind: type[Histogram | Sorted] = Sorted
+        # In a very small level only the number of numpy calls counts, and a histogram makes fewer.
+        if level.k * offer.n_bins < BINS_PER_CELL * (m * offer.n_slots + 2000):
+            kind = Histogram if m < FEW_ROWS else LongHistogram
+        self.offer, self.tally = offer, kind(criterion, offer, reciprocal)
+        self.gaps = Gaps(self.tally, level) if offer.has_gaps else None
+        self.known: dict[bytes, Splits] = {}  # boosting often makes the same choice again
+
+    def best(self, criterion: Criterion) -> Found:
+        grid, offer, tolerance = self.tally, self.offer, criterion.tolerance()
         sums = grid.left_sums(criterion)
-        gain = plain_gain = criterion.gain(sums, self.cuts)
+        gain = plain_gain = criterion.gain(sums, grid)
         if self.gaps:
-            gain = np.maximum(gain, self.gaps.gain_on_left(criterion, sums))
+            gain = np.fmax(gain, self.gaps.gain_on_left(criterion, sums))
 
-        # Categories are put in order before the choice or, with twin slots, after it if need be.
-        order, needs_order = None, offer.takes_subsets
+        # Categories are put in order before the choice or, with twin slots, after it if one wins.
+        needs_order, sides = offer.takes_subsets, NO_SIDES
         if offer.is_twin is not None or not needs_order:
-            most, enough, spot = self._choose(gain, criterion)
-            key = spot[0].tobytes() + spot[1].tobytes()
-            if key in self.known:  # boosting often makes the same choice again
-                return most, self.known[key]
-            if needs_order:  # only if a category won, in a node that has a cut at all
-                won = offer.wants_order[grid.slot_and_rank(spot)[0], 0]
-                needs_order = np.count_nonzero(most[won]) > 0
+            most, spot = grid.choose(gain, tolerance)
+            if splits := self.known.get(choice := spot.tobytes()):
+                return most, splits
+            slot, node = grid.locate(spot)
+            if needs_order:
+                # A node with no cut at all points to its first slot, which has not won.
+                won = offer.wants_order.take(slot)
+                needs_order = np.count_nonzero(won) > 0 and most[won].max() >= 0
         if needs_order:
-            if offer.is_twin is not None:
-                gain *= grid.spread(~offer.is_twin)
-            order, gain[self.levels.spot] = self.levels.score(criterion, sums, self.min_leaf)
-            most, enough, spot = self._choose(gain, criterion)
+            self.levels = self.levels or LevelOrder(grid)
+            order = self.levels.rescore(gain, criterion, sums)
+            most, spot = grid.choose(gain, tolerance)
+            if splits := self.known.get(choice := spot.tobytes() + order.tobytes()):
+                return most, splits
+            slot, node = grid.locate(spot)
+            sides = self.levels.sides(slot, spot, order)
 
-        slot, lower = grid.slot_and_rank(spot)
-        column, sides = offer.column(slot, criterion.level.nodes), NO_SIDES
-        if order is not None:
-            node, rank, side = self.levels.sides(slot, lower, order)
-            sides = np.array((node, offer.table.code(column[node], rank), side))
+        splits = Splits(offer.column(slot, node), grid.rank(spot), grid.next_rank(spot), sides)
         if self.gaps:
-            sides = np.hstack((sides, self.gaps.sides(slot, most, plain_gain[spot] >= enough)))
-        splits = Splits(column, lower, grid.next_rank(spot), sides)
-        if sides is NO_SIDES:
-            self.known[key] = splits
+            fine_on_right = plain_gain.take(spot) >= most - tolerance
+            splits.sides = np.hstack((sides, self.gaps.sides(slot, most, fine_on_right)))
+        else:
+            self.known[choice] = splits
         return most, splits
-
-    def _choose(self, gain: Floats, criterion: Criterion) -> tuple[Floats, Floats, Spot]:
-        """Each node's greatest gain, the least that ties with it, and its first such spot."""
-        most = self.tally.most(gain)
-        enough = np.maximum(most - criterion.unit() * TIE, ABOVE_ZERO)
-        return most, enough, self.tally.first(gain, enough)
-
-    @cached_property
-    def levels(self) -> LevelOrder:
-        wanted, is_twin = self.offer.wants_order, self.offer.is_twin
-        return LevelOrder(self.tally, wanted if is_twin is None else wanted & ~is_twin)

@@ -50,9 +50,12 @@ def ticket(seed: Seeds, column: Ints) -> Seeds:
 
 def draw_columns(seeds: Seeds, p: int, how_many: int, last: Bools | None = None) -> Ints:
     """(how_many, len(seeds)): the columns with the lowest tickets. Those marked `last` wait."""
-    columns, bits = np.arange(p, dtype=np.uint32), p.bit_length()
-    draws = (ticket(seeds[:, None], columns) >> 33 + bits << bits).astype(np.uint32) | columns
+    columns, low = np.arange(p, dtype=np.uint32)[:, None], (1 << p.bit_length()) - 1
+    draws = (ticket(seeds, columns) >> 33).astype(np.uint32)
+    draws &= ~np.uint32(low)
+    draws |= columns
+    draws = draws.T.copy()
     if last is not None:
         draws[last] |= 1 << 31
     draws.sort(axis=1)
-    return (draws[:, :how_many].T & (1 << bits) - 1).astype(np.intp, order="C")
+    return np.bitwise_and(draws[:, :how_many].T, low, dtype=np.intp, order="C")

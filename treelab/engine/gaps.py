@@ -3,24 +3,26 @@
 import numpy as np
 
 from treelab.engine.arrays import Bools, Floats, Ints
-from treelab.engine.impurity import Criterion, Cuts
+from treelab.engine.cuts import Cuts
+from treelab.engine.impurity import Criterion
 from treelab.engine.level import Level
-from treelab.engine.offer import Offer
 from treelab.engine.routing import LEFT, RIGHT
 from treelab.engine.table import MISSING
 from treelab.engine.tally import Tally
 
 
 class Gaps:
-    def __init__(self, grid: Tally, ranks: Ints, level: Level, offer: Offer, min_leaf: int) -> None:
-        self.grid, self.shape = grid, (len(ranks), level.k)
+    def __init__(self, grid: Tally, level: Level) -> None:
+        offer = grid.offer
+        self.grid, self.shape, ranks = grid, (offer.n_slots, level.k), offer.ranks(level)
         top = offer.table.missing_rank[offer.columns]
         is_missing = ranks == (top if offer.is_shared else top.take(level.node, axis=1))
         slot, self.row = np.divmod(np.flatnonzero(is_missing), len(level.row))
         self.slot_and_node = slot * level.k + level.node[self.row]
-        self.n = self._sums(level.weighted(np.ones(len(level.row))))
+        self.n = self._sums(level.weighted(np.ones(len(level.row)))).astype(np.intp)
         moved = grid.spread(self.n)
-        self.cuts = Cuts(grid.node, grid.left + moved, grid.right - moved, min_leaf, grid.ends_rank)
+        left, right = grid.left + moved, grid.right - moved
+        self.cuts = Cuts(grid.node, left, right, grid.reciprocal, grid.ends_rank())
 
     def _sums(self, per_row: Floats) -> Floats:
         """(slots, k) sums over the rows with a missing value."""
@@ -28,11 +30,11 @@ class Gaps:
         return sums.reshape(self.shape)
 
     def gain_on_left(self, criterion: Criterion, sums: list[Floats]) -> Floats:
-        missing = (self.grid.spread(self._sums(each)) for each in criterion.centred)
+        missing = (self.grid.spread(self._sums(each)) for each in criterion.centred())
         return criterion.gain([a + b for a, b in zip(sums, missing, strict=True)], self.cuts)
 
     def sides(self, slot: Ints, gain: Floats, fine_on_right: Bools) -> Ints:
         """Where missing values go, in the nodes that have some in their chosen `slot`."""
-        node = np.logical_and(self.n[slot, np.arange(len(slot))], gain).nonzero()[0]
+        node = np.logical_and(self.n[slot, np.arange(len(slot))], gain >= 0).nonzero()[0]
         side = np.where(fine_on_right[node], RIGHT, LEFT)
         return np.array((node, np.full_like(node, MISSING), side))

@@ -5,35 +5,43 @@ from typing import Any
 
 import numpy as np
 
-from treelab.engine.arrays import Bools, Floats, Ints, Seeds
+from treelab.engine.arrays import FEW_ROWS, Bools, Floats, Ints, Seeds
 from treelab.engine.chance import bootstrap_counts, child_seeds
 from treelab.engine.memory import Memory
 
+LANES = 16
+EVERY_ROW = slice(None)
 FROM_THE_START = np.zeros(1, np.intp)
 
 
 class Level:
     """k nodes and their m rows. A row of the table appears once for each tree that holds it.
 
-    For each row: its `row` in the table, its `node`, and its `weight`, which counts bootstrap
-    repeats and is None if there are none. For each node: its `tree`, its `seed` and its `n` rows.
+    For each row: its `row` in the table, its `node`, its `weight`, which counts bootstrap repeats
+    and is None if there are none, and its `place` among the rows of the roots. For each node: its
+    `tree`, its `seed` and its `n` rows.
     """
 
     memory: Memory | None = None
+    lane: Ints | None = None
 
     def __init__(
         self,
         row: Ints,
         node: Ints,
         weight: Floats | None,
+        place: Ints | slice,
         tree: Ints,
         seed: Seeds | None,
         n: Floats | None = None,
     ) -> None:
-        self.row, self.node, self.weight, self.tree, self.seed = row, node, weight, tree, seed
-        self.k = len(tree)
-        self.nodes = np.arange(self.k)
-        self.n = np.bincount(node, weight, self.k).astype(float, copy=False) if n is None else n
+        self.row, self.node, self.weight, self.place = row, node, weight, place
+        self.tree, self.seed, self.k = tree, seed, len(tree)
+        # An addition must wait for the last one to the same total. Where nodes are few and large,
+        # each keeps several totals, so that few additions wait.
+        if len(row) > 4 * FEW_ROWS and 1 < self.k <= 8 and weight is None:
+            self.lane = node * LANES + (np.arange(len(row)) & LANES - 1)
+        self.n = self.total(weight).astype(float) if n is None else n
 
     @classmethod
     def roots(cls, row_sets: Sequence[Ints], seeds: Seeds | None = None) -> "Level":
@@ -49,21 +57,25 @@ class Level:
         tree, drawn = np.arange(rows[0].size), np.flatnonzero(counts > 0)
         row, node = rows.take(drawn), np.tile(tree, longest)[drawn]
         if seeds is None:
-            return cls(row, node, None, tree, None)
-        return cls(row, node, counts.take(drawn), tree, seeds.repeat(n_sets))
+            return cls(row, node, None, EVERY_ROW, tree, None)
+        return cls(row, node, counts.take(drawn), EVERY_ROW, tree, seeds.repeat(n_sets))
 
     def total(self, per_row: Any) -> Floats:
-        """Add up within each node."""
-        if self.k == 1:
+        """Add up within each node or, given None, count its rows."""
+        if self.lane is not None:
+            return np.bincount(self.lane, per_row, self.k * LANES).reshape(self.k, -1).sum(axis=1)
+        if self.k == 1 and per_row is not None:
             return np.add.reduceat(per_row, FROM_THE_START)
-        return np.bincount(self.node, per_row, self.k)
+        return np.bincount(self.node, per_row)
 
     def spread(self, per_node: Any) -> Any:
         """Hand each node's value to its rows."""
-        return per_node[self.node]
+        return per_node[0] if self.k == 1 else per_node.take(self.node, mode="wrap")
 
     def one_each(self, per_row: Any) -> Any:
         """For each node, the value of one of its rows: the last, as later writes win."""
+        if self.k == 1:
+            return per_row[-1:]
         per_node = np.empty(self.k, per_row.dtype)
         per_node[self.node] = per_row
         return per_node
@@ -73,25 +85,19 @@ class Level:
 
     def select(self, wanted: Bools) -> tuple["Level", Ints]:
         """Just these nodes, and where their rows were."""
-        rows, row, node, weight, tree, seed = self._part(wanted)
-        return Level(row, node, weight, tree, seed, self.n.compress(wanted)), rows
-
-    def children(self, splitting: Bools, goes_right: Bools) -> "Level":
-        """The next level. The children of the i-th node that splits are 2i and 2i + 1."""
-        row, node, weight, tree, seed = self.row, self.node, self.weight, self.tree, self.seed
-        if np.count_nonzero(splitting) < self.k:
-            rows, row, node, weight, tree, seed = self._part(splitting)
-            goes_right = goes_right[rows]
-        child = node + node
-        child += goes_right
-        return Level(
-            row, child, weight, tree.repeat(2), seed if seed is None else child_seeds(seed)
-        )
-
-    def _part(self, wanted: Bools) -> tuple[Ints, Ints, Ints, Floats | None, Ints, Seeds | None]:
         rows, nodes = wanted.take(self.node, mode="wrap").nonzero()[0], wanted.nonzero()[0]
         renumbered = np.empty(self.k, np.intp)
         renumbered[nodes] = np.arange(len(nodes))
-        weight = None if self.weight is None else self.weight[rows]
+        row, node = self.row.take(rows, mode="wrap"), self.node.take(rows, mode="wrap")
+        weight = None if self.weight is None else self.weight.take(rows, mode="wrap")
+        place = rows if isinstance(self.place, slice) else self.place.take(rows, mode="wrap")
         seed = None if self.seed is None else self.seed[nodes]
-        return rows, self.row[rows], renumbered[self.node[rows]], weight, self.tree[nodes], seed
+        node = renumbered.take(node, mode="wrap")
+        return Level(row, node, weight, place, self.tree[nodes], seed, self.n[nodes]), rows
+
+    def children(self, goes_right: Bools) -> "Level":
+        """The next level. The children of node i are 2i and 2i + 1."""
+        child = self.node + self.node
+        child += goes_right
+        seed = None if self.seed is None else child_seeds(self.seed)
+        return Level(self.row, child, self.weight, self.place, self.tree.repeat(2), seed)

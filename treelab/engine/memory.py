@@ -4,8 +4,9 @@ Which rows are in which node, and the cuts that they offer, do not depend on the
 that has a `Memory` keeps them, and the levels below it, for the next round.
 """
 
-from collections.abc import Callable
 from typing import Any
+
+REMEMBERED_CELLS = 1_000_000
 
 
 class Memory:
@@ -16,14 +17,10 @@ class Memory:
         self.candidates: list[Any] = []
         self.below: dict[bytes, Any] = {}
 
-    def level_below(self, splits: bytes, divide: Callable[[], Any]) -> Any:
-        """The level that these splits lead to: as remembered, or else from `divide`."""
-        if (level := self.below.get(splits)) is not None:
-            return level
-        level = divide()
+    def consider(self, splits: bytes, level: Any) -> None:
+        """Keep the level that these splits led to, if they have come up before. Most never do."""
         if self.room[0] and splits in self.below:
             self.room[0] -= 1
             self.below[splits], level.memory = level, Memory(self.room)
-        elif self.room[0]:  # most splits never come up again, so wait to see if these do
+        elif self.room[0]:
             self.below[splits] = None
-        return level

@@ -5,13 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from treelab.engine.arrays import Bools, Ints
-from treelab.engine.level import Level
+from treelab.engine.arrays import FEW_ROWS, Bools, Ints
+from treelab.engine.level import EVERY_ROW, Level
 from treelab.engine.table import Table
 
 
 class Offer:
     """`columns` is (slots, 1) if all nodes share them, or else (slots, k)."""
+
+    root_ranks: Ints | None = None
+    root_bins: Ints | None = None
+    last_filled: Any = None  # see long_histogram.py
 
     def __init__(self, table: Table, columns: Ints, with_twins: bool = False) -> None:
         self.table, self.is_shared = table, columns.shape[1] == 1
@@ -32,35 +36,56 @@ class Offer:
                 ranks = table.ranks[columns[:, 0]]
                 self.own_ranks = np.where(self.is_twin & (ranks < 2), 1 - ranks, ranks)
 
-        self.columns, self.widths = columns, table.n_ranks[columns].max(axis=1)
-        self.n_bins, self.widest = int(self.widths.sum()), int(self.widths.max())
-        self.first_bin = (self.widths.cumsum() - self.widths)[:, None]
+        self.columns, self.n_slots = columns, len(columns)
+        self.widths = table.n_ranks[columns].max(axis=1)
+        self.n_bins, self.rank_bits = (
+            int(self.widths.sum()),
+            int(self.widths.max() - 1).bit_length(),
+        )
+        self.first_bin = self.widths.cumsum() - self.widths
+
+    def remember(self, roots: Level) -> None:
+        """Look up the roots' rows once and for all. Boosting wants them level after level."""
+        self.root_ranks = self.ranks(roots).astype(np.intp)
+        if len(roots.row) < FEW_ROWS:
+            self.root_bins = self.bins(roots)
 
     def ranks(self, level: Level) -> Ints:
         """(slots, m)"""
-        if self.own_ranks is None:
-            first = self.columns * self.table.n_rows
-            first = first if self.is_shared else first.take(level.node, axis=1)
-            return self.table.ranks.take(first + level.row, mode="wrap")
-        if level.row is self.table.all_rows:
-            return self.own_ranks
-        return self.own_ranks.take(level.row, axis=1, mode="wrap")
+        if level.place is EVERY_ROW and self.root_ranks is not None:
+            return self.root_ranks
+        if self.own_ranks is not None:
+            return self.own_ranks.take(level.row, axis=1, mode="wrap")
+        first = self.columns * self.table.n_rows
+        first = first if self.is_shared else first.take(level.node, axis=1, mode="wrap")
+        return self.table.ranks.take(first + level.row, mode="wrap")
+
+    def bins(self, level: Level) -> Ints:
+        """(m, slots) each row's bins, with those of the slots laid end to end."""
+        if self.root_bins is None:
+            return np.add(self.ranks(level).T, self.first_bin, order="C")
+        if isinstance(level.place, slice):
+            return self.root_bins
+        return self.root_bins.take(level.place, axis=0)
 
     def column(self, slot: Ints, node: Ints) -> Ints:
         return self.columns.take(slot if self.is_shared else slot * self.columns.shape[1] + node)
 
     @cached_property
-    def bins(self) -> tuple[Ints, Ints]:
-        """The slot and the rank of each bin, with the slots' bins laid end to end."""
-        slot = np.arange(len(self.widths)).repeat(self.widths)
-        return slot, np.arange(self.n_bins) - self.first_bin[slot, 0]
+    def slot_of_bin(self) -> Ints:
+        return np.arange(self.n_slots).repeat(self.widths)
+
+    @cached_property
+    def rank_of_bin(self) -> Ints:
+        rank = np.arange(self.n_bins) - self.first_bin[self.slot_of_bin]
+        return rank.astype(self.table.ranks.dtype)
+
+    @cached_property
+    def last_bin(self) -> Ints:
+        """For each bin, the last of its slot."""
+        return (self.first_bin + self.widths - 1)[self.slot_of_bin]
 
     @cached_property
     def wants_order(self) -> Bools:
         """Which of `columns` are categories with three or more levels."""
         return self.table.takes_subsets[self.columns]
-
-    @cached_property
-    def all_bins(self) -> Ints:
-        """(slots, n) the bin of every row of the table. Boosting wants them level after level."""
-        return self.own_ranks + self.first_bin

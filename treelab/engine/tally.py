@@ -1,47 +1,61 @@
 """Adding up outcomes from left to right, along every column of every node at once."""
 
-from typing import Any, Protocol
+from typing import Any
 
-from treelab.engine.arrays import Bools, Floats, Ints, Spot
-from treelab.engine.histogram import Histogram
+import numpy as np
+
+from treelab.engine.arrays import Bools, Floats, Ints, Seeds
+from treelab.engine.chance import ticket
+from treelab.engine.cuts import Cuts
 from treelab.engine.impurity import Criterion
-from treelab.engine.level import Level
 from treelab.engine.offer import Offer
-from treelab.engine.sorting import Sorted
-
-BINS_PER_CELL = 1.2  # with more than this, scanning empty bins costs more than a sort
 
 
-class Tally(Protocol):
-    """Running sums laid out on a grid. A cut may follow each spot at which a rank ends."""
+class Tally(Cuts):
+    """Running sums laid out on a grid. A *spot* is a position in the flattened grid.
 
-    node: Ints  # whose each position along the grid's last axis is
-    ends_rank: Bools
-    left: Floats  # the rows up to and including each spot, within its node and slot
-    right: Floats
+    There is a cut after each spot. `left` counts the rows up to and including it, within its node
+    and slot.
+    """
+
+    offer: Offer
+    seed: Seeds | None
+    start: Ints  # each node's first spot
 
     def left_sums(self, criterion: Criterion) -> list[Floats]:
         """The sums of `criterion.centred` over the rows that `left` counts."""
+        raise NotImplementedError
+
+    def choose(self, gain: Floats, tolerance: Floats) -> tuple[Floats, Ints]:
+        """Each node's greatest gain, and its first spot that comes within `tolerance` of that."""
+        raise NotImplementedError
+
+    def ends_rank(self) -> Bools:
+        """Where the rows of a rank end."""
+        raise NotImplementedError
 
     def spread(self, per_slot: Any) -> Any:
         """From (slots, k) or (slots, 1) to the grid."""
+        raise NotImplementedError
 
-    def most(self, gain: Floats) -> Floats:
-        """Each node's greatest gain."""
+    def locate(self, spot: Ints) -> tuple[Ints, Ints]:
+        """The slot and the node."""
+        raise NotImplementedError
 
-    def first(self, gain: Floats, enough: Floats) -> Spot:
-        """Each node's first spot with enough gain, in the order of its columns or of their draw."""
+    def rank(self, spot: Ints) -> Ints:
+        raise NotImplementedError
 
-    def spots(self, wanted: Bools) -> Spot:
-        """Where ranks end in the `wanted` slots, in order along each slot of each node."""
+    def next_rank(self, spot: Ints) -> Ints:
+        """The next rank that occurs in the node."""
+        raise NotImplementedError
 
-    def slot_and_rank(self, spot: Spot) -> tuple[Ints, Ints]: ...
-
-    def next_rank(self, spot: Spot) -> Ints:
-        """The next rank that occurs in the node, above one spot for each node."""
-
-
-def tally(ranks: Ints, level: Level, offer: Offer) -> Tally:
-    # In a very small level only the number of numpy calls counts, and a histogram makes fewer.
-    few_bins = level.k * offer.n_bins < BINS_PER_CELL * (ranks.size + 2000)
-    return Histogram(ranks, level, offer) if few_bins else Sorted(ranks, level, offer)
+    def first(self, tied: Bools) -> Ints:
+        """Each node's first tied spot, in the order of its columns or of their draw."""
+        spot = tied.ravel().nonzero()[0]
+        slot, node = self.locate(spot)
+        if self.seed is not None:  # the draw goes in the high bits, where it counts for more
+            draw = ticket(self.seed[node], self.offer.column(slot, node))
+            spot |= (draw >> 34 << 32).view(np.int64)
+        first = self.start + (1 << 62)
+        np.minimum.at(first, node, spot)
+        return first & 0xFFFFFFFF

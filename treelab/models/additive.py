@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from treelab.engine.arrays import Floats, Ints
-from treelab.engine.grow import StoppingRules
+from treelab.engine.stopping import StoppingRules
 from treelab.engine.table import Points
 from treelab.engine.trees import Term, Trees
 from treelab.models.estimator import LEARNED, Estimator, clone
