@@ -2,7 +2,9 @@
 
 import asyncio
 import copy
+import gc
 import threading
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -130,6 +132,39 @@ def test_a_dropped_call_does_no_more_and_leaves_no_thread(monkeypatch):
     del steps
     done[0].join(30)
     assert len(done) == 1 and not done[0].is_alive()
+
+
+def test_a_dropped_call_frees_its_memory_without_the_cycle_collector(monkeypatch):
+    def hungry():
+        held.append(weakref.ref(memory := np.zeros(9)))
+        yield from slow_work(done)
+        yield memory
+
+    monkeypatch.setattr(pauses, "SLICE", -1)
+    held, done = [], []
+    steps = pauses.with_pauses(hungry())
+    assert [next(steps), next(steps)] == ["early", "early"]
+    gc.disable()
+    try:
+        del steps
+        done[0].join(30)
+        assert held[0]() is None
+    finally:
+        gc.enable()
+
+
+def test_after_an_interrupt_the_view_still_matches_the_controls():
+    class Interrupted(Counting):
+        def draw(self, n, limit):
+            if n == 3 and interrupts:
+                raise interrupts.pop()
+            return super().draw(n, limit)
+
+    interrupts = [KeyboardInterrupt()]
+    explorer = Interrupted()
+    with pytest.raises(KeyboardInterrupt):
+        explorer.controls["n"].value = 3
+    assert explorer.view.sentence == "3 of 3"
 
 
 def test_work_ahead_follows_the_views_gives_way_and_fails_quietly():

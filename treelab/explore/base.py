@@ -190,6 +190,9 @@ class Explorer:
         try:
             with instead_of_bars():
                 yield
+        except KeyboardInterrupt:  # Stop for now, but draw afresh if the view is asked for.
+            self._views, self._drawing = self._views_after(lambda: None), True
+            raise
         except Exception as error:
             self.error, self._views = error, iter(())
             self._live.amend(error=f"{type(error).__name__}: {error}", sentence="", code="")

@@ -40,6 +40,8 @@ def with_pauses(steps: Iterator[T]) -> Iterator[T]:
                 for step in steps:
                     hand_over(step)
             news.put(StopIteration())
+        except GeneratorExit:
+            pass  # Left in the queue, its traceback would keep the work's memory alive.
         except BaseException as error:
             news.put(error)
 
