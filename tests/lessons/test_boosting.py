@@ -117,6 +117,13 @@ def test_shallow_trees_go_straight_to_B_unless_the_table_is_large(monkeypatch):
     assert next(explorer.draw(450, 1, 0.3)).sentence.startswith("After 10 trees")
 
 
+@pytest.mark.parametrize("slow", [PENGUINS["island"], PENGUINS["year"].replace(2008, np.nan)])
+def test_levels_and_gaps_slow_trees_down_so_they_show_early(monkeypatch, slow):
+    monkeypatch.setattr(module, "FIRST_WAIT", -1)
+    explorer = tl.explore.boosting(PENGUINS[TWO].assign(slow=slow), PENGUINS[MASS])
+    assert next(explorer.draw(450, 1, 0.3)).sentence.startswith("After 10 trees")
+
+
 def test_the_settings_next_door_are_grown_while_idle_and_look_the_same(monkeypatch):
     fitted, fit = [], tl.BoostingRegressor.fit_gradually
 

@@ -17,6 +17,7 @@ from treelab.explore.explorers._penguins import MASS
 from treelab.models.replay import Replay
 from treelab.plots.boosting import Step, error_panel, map_panels, profile_panels
 from treelab.plots.panel import Panel, arrange
+from treelab.plots.scales import is_number
 from treelab.plots.text import count, metric_title, number
 
 MOST_TREES = 1000
@@ -53,7 +54,8 @@ class BoostingExplorer(Explorer):
 
     def draw(self, B: int, d: int, learning_rate: float, of_class: Any = None) -> Iterator[View]:
         """One fit serves every B. Show it at B, at the end, and on the way if that is slow."""
-        first_stop = min(B, QUICK_TREES) if self.is_small and d <= QUICK_DEPTH else 0
+        is_quick = self.is_small and self.is_plain and d <= QUICK_DEPTH
+        first_stop = min(B, QUICK_TREES) if is_quick else 0
         view, shown, due = None, 0, perf_counter() + FIRST_WAIT
         for grown in self.growing(B, d, learning_rate, first_stop):
             size = grown.n_estimators
@@ -140,6 +142,11 @@ class BoostingExplorer(Explorer):
     def is_small(self) -> bool:
         scores = self.data.y.nunique() if self.data.has_classes else 1
         return self.data.X.size * scores <= SMALL_TABLE
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether X is all numbers. Levels and missing values make trees slower to grow."""
+        return all(is_number(values) and not values.hasnans for _, values in self.data.X.items())
 
     @cached_property
     def main_predictor(self) -> str:
