@@ -1,7 +1,7 @@
 """Names for the kinds of array, and habits that keep numpy quick.
 
-Hot loops write `array.take(index, mode="wrap")` for `array[index]`. No index is ever out of range:
-it is merely a third faster, as it skips the check.
+Hot loops write `array.take(index, mode="wrap")` for `array[index]`. It is a third faster, as it
+skips a check. No index is out of range unless a comment says so.
 """
 
 from typing import Any
@@ -17,7 +17,7 @@ Seeds = NDArray[Any]  # of uint64
 # Arrays of about this many cells are long enough to hide Python's cost per call, and short enough
 # to stay in the processor's cache.
 BATCH_CELLS = 60_000
-FEW_ROWS = 2000  # below this, the number of numpy calls matters more than what they do
+FEW_ROWS = 4000  # below this, the number of numpy calls matters more than what they do
 
 # numpy sets out sooner with an array, even of one number, than with a Python float.
 ZERO = np.array(0.0)

@@ -36,8 +36,8 @@ def assemble(layers: Sequence[Layer], table: Table, rules: StoppingRules) -> Tre
     if parents := [layer for layer in layers if layer.n_splitting]:
         is_searched = np.repeat([layer.n_splitting > 0 for layer in layers], size)
         for offset, layer in zip(first, layers, strict=True):
-            if layer.searched is not None and layer.n_splitting:
-                is_searched[offset : offset + len(layer.n)] = layer.searched
+            if layer.subset is not None and layer.n_splitting:
+                is_searched[offset : offset + len(layer.n)] = layer.subset
         splitting = np.concatenate([layer.splitting for layer in parents])
         splits = joined([layer.splits for layer in parents], splitting, table)
         inner = is_searched.nonzero()[0][splitting]
@@ -76,8 +76,8 @@ def joined(parts: list[Splits], splitting: Bools, table: Table) -> Splits:
     # A category with two levels in its node was simply cut between them.
     is_pair = table.is_category[column]
     is_pair[sides[0]] = False
-    pair = is_pair.nonzero()[0]
-    for rank, side in ((lower, LEFT), (upper, RIGHT)):
-        code = table.code(column[pair], rank[pair])
-        sides = np.hstack((sides, (pair, code, np.full_like(code, side))))
+    if len(pair := is_pair.nonzero()[0]):
+        for rank, side in ((lower, LEFT), (upper, RIGHT)):
+            code = table.code(column[pair], rank[pair])
+            sides = np.hstack((sides, (pair, code, np.full_like(code, side))))
     return Splits(column, lower, upper, sides)

@@ -12,17 +12,17 @@ from treelab.engine.tally import Tally
 
 
 class Gaps:
-    def __init__(self, grid: Tally, level: Level) -> None:
-        offer = grid.offer
-        self.grid, self.shape, ranks = grid, (offer.n_slots, level.k), offer.ranks(level)
+    def __init__(self, tally: Tally, level: Level) -> None:
+        offer = tally.offer
+        self.tally, self.shape, ranks = tally, (offer.n_slots, level.k), offer.ranks(level)
         top = offer.table.missing_rank[offer.columns]
         is_missing = ranks == (top if offer.is_shared else top.take(level.node, axis=1))
         slot, self.row = np.divmod(np.flatnonzero(is_missing), len(level.row))
         self.slot_and_node = slot * level.k + level.node[self.row]
         self.n = self._sums(level.weighted(np.ones(len(level.row)))).astype(np.intp)
-        moved = grid.spread(self.n)
-        left, right = grid.left + moved, grid.right - moved
-        self.cuts = Cuts(grid.node, left, right, grid.reciprocal, grid.ends_rank())
+        moved = tally.spread(self.n)
+        left, right = tally.left + moved, tally.right - moved
+        self.cuts = Cuts(tally.node, left, right, tally.reciprocal, tally.ends_rank())
 
     def _sums(self, per_row: Floats) -> Floats:
         """(slots, k) sums over the rows with a missing value."""
@@ -30,7 +30,7 @@ class Gaps:
         return sums.reshape(self.shape)
 
     def gain_on_left(self, criterion: Criterion, sums: list[Floats]) -> Floats:
-        missing = (self.grid.spread(self._sums(each)) for each in criterion.centred())
+        missing = (self.tally.spread(self._sums(each)) for each in criterion.centred())
         return criterion.gain([a + b for a, b in zip(sums, missing, strict=True)], self.cuts)
 
     def sides(self, slot: Ints, gain: Floats, fine_on_right: Bools) -> Ints:

@@ -21,8 +21,8 @@ class Histogram(Tally):
     def __init__(self, criterion: Criterion, offer: Offer, reciprocal: Floats) -> None:
         level = criterion.level
         self.offer, self.seed = offer, level.seed
-        self.shape, self.size = (level.k, offer.n_bins), level.k * offer.n_bins
-        self.start = np.arange(0, self.size, offer.n_bins)
+        self.shape, self.n_cells = (level.k, offer.n_bins), level.k * offer.n_bins
+        self.start = np.arange(0, self.n_cells, offer.n_bins)
         self.count = self._count(criterion)
         self.so_far = np.add.accumulate(self.count.ravel())
         so_far = self.so_far.reshape(self.shape)
@@ -37,12 +37,12 @@ class Histogram(Tally):
         self.cell = self.start[level.node].repeat(self.offer.n_slots)
         self.cell += self.offer.bins(level).ravel()
         if level.weight is None:
-            return np.bincount(self.cell, None, self.size).reshape(self.shape)
+            return np.bincount(self.cell, None, self.n_cells).reshape(self.shape)
         return self._fill(level.weight).astype(np.intp)
 
     def _fill(self, per_row: Floats) -> Floats:
         each = per_row.repeat(self.offer.n_slots)
-        return np.bincount(self.cell, each, self.size).reshape(self.shape)
+        return np.bincount(self.cell, each, self.n_cells).reshape(self.shape)
 
     def left_sums(self, criterion: Criterion) -> list[Floats]:
         return [np.add.accumulate(self._fill(each), 1) for each in criterion.centred()]
@@ -66,5 +66,6 @@ class Histogram(Tally):
         return self.offer.rank_of_bin[spot % self.offer.n_bins]
 
     def next_rank(self, spot: Ints) -> Ints:
+        # The next bin with rows in it is where the running count next rises.
         next_spot = self.so_far.searchsorted(self.so_far[spot], "right")
         return self.offer.rank_of_bin.take(next_spot - self.start, mode="clip")

@@ -23,7 +23,7 @@ class Level:
     """
 
     memory: Memory | None = None
-    lane: Ints | None = None
+    lane_of_row: Ints | None = None
 
     def __init__(
         self,
@@ -39,8 +39,8 @@ class Level:
         self.tree, self.seed, self.k = tree, seed, len(tree)
         # An addition must wait for the last one to the same total. Where nodes are few and large,
         # each keeps several totals, so that few additions wait.
-        if len(row) > 4 * FEW_ROWS and 1 < self.k <= 8 and weight is None:
-            self.lane = node * LANES + (np.arange(len(row)) & LANES - 1)
+        if len(row) > 2 * FEW_ROWS and 1 < self.k <= 8 and weight is None:
+            self.lane_of_row = node * LANES + (np.arange(len(row)) & LANES - 1)
         self.n = self.total(weight).astype(float) if n is None else n
 
     @classmethod
@@ -62,8 +62,12 @@ class Level:
 
     def total(self, per_row: Any) -> Floats:
         """Add up within each node or, given None, count its rows."""
-        if self.lane is not None:
-            return np.bincount(self.lane, per_row, self.k * LANES).reshape(self.k, -1).sum(axis=1)
+        if self.lane_of_row is not None:
+            return (
+                np.bincount(self.lane_of_row, per_row, self.k * LANES)
+                .reshape(self.k, -1)
+                .sum(axis=1)
+            )
         if self.k == 1 and per_row is not None:
             return np.add.reduceat(per_row, FROM_THE_START)
         return np.bincount(self.node, per_row)

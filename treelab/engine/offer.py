@@ -19,7 +19,7 @@ class Offer:
 
     def __init__(self, table: Table, columns: Ints, with_twins: bool = False) -> None:
         self.table, self.is_shared = table, columns.shape[1] == 1
-        self.takes_subsets = table.has_subsets and table.takes_subsets[columns].any()
+        self.has_subsets = table.has_subsets and table.takes_subsets[columns].any()
         self.has_gaps = table.has_gaps and table.missing_rank[columns].max() >= 0
         self.own_ranks: Any = None  # (slots, n), where that is cheap to have
         if self.is_shared and (np.diff(columns[:, 0]) == 1).all():
@@ -28,7 +28,7 @@ class Offer:
         # Scanning three levels as a, b, c and again as b, a, c meets every subset. With such twin
         # slots, levels need sorting by their means only when a category turns out to win.
         self.is_twin: Bools | None = None
-        if with_twins and self.takes_subsets:
+        if with_twins and self.has_subsets:
             twice = table.takes_subsets[columns[:, 0]]
             if (table.n_ranks[columns[twice]] == 3).all():
                 columns = columns.repeat(1 + twice, axis=0)
@@ -57,8 +57,11 @@ class Offer:
         if self.own_ranks is not None:
             return self.own_ranks.take(level.row, axis=1, mode="wrap")
         first = self.columns * self.table.n_rows
-        first = first if self.is_shared else first.take(level.node, axis=1, mode="wrap")
-        return self.table.ranks.take(first + level.row, mode="wrap")
+        if self.is_shared:
+            return self.table.ranks.take(first + level.row, mode="wrap")
+        cell = first.take(level.node, axis=1, mode="wrap")
+        cell += level.row
+        return self.table.ranks.take(cell, mode="wrap")
 
     def bins(self, level: Level) -> Ints:
         """(m, slots) each row's bins, with those of the slots laid end to end."""
@@ -86,6 +89,6 @@ class Offer:
         return (self.first_bin + self.widths - 1)[self.slot_of_bin]
 
     @cached_property
-    def wants_order(self) -> Bools:
+    def takes_subsets(self) -> Bools:
         """Which of `columns` are categories with three or more levels."""
         return self.table.takes_subsets[self.columns]

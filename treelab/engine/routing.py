@@ -21,11 +21,14 @@ class Router:
 
     def __init__(self, values: Any, column: Ints, threshold: Any) -> None:
         self.values, self.column, self.threshold = values, column, threshold
-        self.first_cell = np.multiply(column, values.shape[1], dtype=np.intp)
+        self.first_cell = column * values.shape[1]
         self.codes: Any = None
 
     def follow_sides(self, points: Points, sides: Ints, default_right: Bools | None) -> None:
-        """Give each node that `sides` names a row of pushes. The others share two stock rows."""
+        """Give each node a *push* for each code: LEFT or RIGHT overrules the comparison, 0 not.
+
+        Nodes that `sides` does not name share row 0 of pushes, or row 1 if they default right.
+        """
         node, code, side = sides
         self.codes, width = points.codes, points.n_codes
         if default_right is not None:  # these are not the training rows, and may lack its levels

@@ -19,7 +19,7 @@ class Sorted(Tally):
     def __init__(self, criterion: Criterion, offer: Offer, reciprocal: Floats) -> None:
         level, m = criterion.level, len(criterion.level.row)
         self.offer, self.seed = offer, level.seed
-        self.size = size = np.bincount(level.node)
+        self.node_size = size = np.bincount(level.node)
         self.start = np.add.accumulate(size) - size
         self.key, self.order = sort_rows(offer.ranks(level), offer.rank_bits, level)
 
@@ -36,7 +36,7 @@ class Sorted(Tally):
         # One sum runs through all the nodes. In floats, rounding would leak from large nodes into
         # small ones. Whole numbers are exact, and add up seven times faster.
         wholes, step = criterion.whole(self.order[0].take(self.start))
-        each_step = 1.0 if step is None else step.repeat(self.size)
+        each_step = 1.0 if step is None else step.repeat(self.node_size)
         return [self._running(each) * each_step for each in wholes]
 
     def _running(self, per_row: Ints) -> Ints:
@@ -45,13 +45,13 @@ class Sorted(Tally):
 
     def choose(self, gain: Floats, tolerance: Floats) -> tuple[Floats, Ints]:
         most = np.maximum.reduceat(np.fmax.reduce(gain, initial=-np.inf), self.start)
-        return most, self.first(gain >= (most - tolerance).repeat(self.size))
+        return most, self.first(gain >= (most - tolerance).repeat(self.node_size))
 
     def ends_rank(self) -> Bools:
         return self.is_last
 
     def spread(self, per_slot: Any) -> Any:
-        return per_slot if per_slot.shape[1] == 1 else per_slot.repeat(self.size, axis=1)
+        return per_slot if per_slot.shape[1] == 1 else per_slot.repeat(self.node_size, axis=1)
 
     def locate(self, spot: Ints) -> tuple[Ints, Ints]:
         slot = spot // len(self.node)

@@ -16,8 +16,8 @@ class StoppingRules:
     min_samples_leaf: int = 1
     mindev: float | None = None
 
-    def room_to_gain(self, criterion: Criterion) -> Floats:
-        """Zero for a node that is pure or too small, and above zero for the rest."""
+    def openness(self, criterion: Criterion) -> Floats:
+        """Zero for a *closed* node, which is pure or too small, and above zero for the rest."""
         if self.min_samples_split <= 2 and self.min_samples_leaf == 1:
             return criterion.impurity
         fewest = max(self.min_samples_split, 2 * self.min_samples_leaf)

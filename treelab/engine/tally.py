@@ -20,7 +20,7 @@ class Tally(Cuts):
 
     offer: Offer
     seed: Seeds | None
-    start: Ints  # each node's first spot
+    start: Ints  # each node's first spot, which is in the first slot
 
     def left_sums(self, criterion: Criterion) -> list[Floats]:
         """The sums of `criterion.centred` over the rows that `left` counts."""
@@ -53,9 +53,9 @@ class Tally(Cuts):
         """Each node's first tied spot, in the order of its columns or of their draw."""
         spot = tied.ravel().nonzero()[0]
         slot, node = self.locate(spot)
-        if self.seed is not None:  # the draw goes in the high bits, where it counts for more
+        if self.seed is not None:  # 30 bits of draw go above 32 of spot, and so count for more
             draw = ticket(self.seed[node], self.offer.column(slot, node))
             spot |= (draw >> 34 << 32).view(np.int64)
-        first = self.start + (1 << 62)
+        first = self.start + (1 << 62)  # for a node with no cut: any tied spot is less
         np.minimum.at(first, node, spot)
         return first & 0xFFFFFFFF

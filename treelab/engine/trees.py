@@ -57,9 +57,9 @@ class Trees:
     def inner_levels(self) -> Iterator[Ints]:
         """The nodes that split, a depth at a time from the roots down, each from left to right."""
         nodes = self.root
-        while len(nodes := nodes[self.stop[nodes] == Stop.NONE]):
+        while len(nodes := nodes.compress(self.stop.take(nodes) == Stop.NONE.value)):
             yield nodes
-            nodes = self.children[nodes].ravel()
+            nodes = self.children.take(nodes, axis=0).ravel()
 
     def gain(self, cost: Floats, nodes: Ints) -> Floats:
         """How far the splits at `nodes` lower some cost. Rounding noise counts as nothing."""
@@ -74,13 +74,14 @@ class Trees:
 
     def compact(self) -> "Trees":
         """A copy with only the nodes that count, numbered from 0 in breadth-first order."""
-        old = np.concatenate([self.root, *(self.children[n].ravel() for n in self.inner_levels())])
+        below = (self.children.take(nodes, axis=0).ravel() for nodes in self.inner_levels())
+        old = np.concatenate([self.root, *below], dtype=np.intp)
         new = np.full(len(self.stop), -1, np.int32)
         new[old] = np.arange(len(old))
         sides = np.vstack((new[self.sides[0]], self.sides[1:]))
         kept = (self.column, self.threshold, self.rows, self.value, self.impurity, self.stop)
-        column, threshold, rows, value, impurity, stop = (field[old] for field in kept)
-        children, sides = new[self.children[old]], sides[:, sides[0] >= 0]
+        column, threshold, rows, value, impurity, stop = (field.take(old, axis=0) for field in kept)
+        children, sides = new.take(self.children.take(old, axis=0)), sides[:, sides[0] >= 0]
         return Trees(
             new[self.root], children, column, threshold, rows, value, impurity, stop, sides
         )
@@ -88,7 +89,8 @@ class Trees:
     def router(self, points: Points) -> Router:
         """No row goes right at a leaf."""
         is_leaf = self.is_leaf
-        router = Router(points.values, self.column, np.where(is_leaf, np.nan, self.threshold))
+        threshold = np.where(is_leaf, np.nan, self.threshold)
+        router = Router(points.values, self.column.astype(np.intp), threshold)
         if points.codes is not None:
             left, right = self.rows.take(self.children.T)
             router.follow_sides(points, self.sides[:, ~is_leaf[self.sides[0]]], right > left)
