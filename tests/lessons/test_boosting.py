@@ -124,6 +124,12 @@ def test_levels_and_gaps_slow_trees_down_so_they_show_early(monkeypatch, slow):
     assert next(explorer.draw(450, 1, 0.3)).sentence.startswith("After 10 trees")
 
 
+def test_classes_slow_trees_down_so_they_show_early(monkeypatch):
+    monkeypatch.setattr(module, "FIRST_WAIT", -1)
+    explorer = tl.explore.boosting(PENGUINS[TWO], PENGUINS["species"])
+    assert next(explorer.draw(450, 1, 0.3, "Adelie")).sentence.startswith("After 10 trees")
+
+
 def test_the_settings_next_door_are_grown_while_idle_and_look_the_same(monkeypatch):
     fitted, fit = [], tl.BoostingRegressor.fit_gradually
 

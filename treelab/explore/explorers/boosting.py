@@ -145,8 +145,9 @@ class BoostingExplorer(Explorer):
 
     @cached_property
     def is_plain(self) -> bool:
-        """Whether X is all numbers. Levels and missing values make trees slower to grow."""
-        return all(is_number(values) and not values.hasnans for _, values in self.data.X.items())
+        """Whether X and y are all numbers. Levels, gaps and classes make trees slower to grow."""
+        columns = (values for _, values in self.data.X.items())
+        return not self.data.has_classes and all(is_number(x) and not x.hasnans for x in columns)
 
     @cached_property
     def main_predictor(self) -> str:
