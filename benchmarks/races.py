@@ -30,6 +30,7 @@ class Race:
     name: str
     entries: Callable[[], Entries]
     target: float = 0.5  # how many times faster than scikit-learn
+    share_of_lightgbm: float | None = None  # how much of its speed, if that is a target too
 
 
 def single_trees(task: Task) -> Models:
@@ -169,7 +170,7 @@ TARGETS = [
     ),
     Race("One full tree, 200,000 x 10", fitting(longer, single_trees), 2),
     Race("Forest, 30 trees, 20,000 x 10", fitting(long, forests, trees=30), 2),
-    Race("Boosting, 100 trees, 20,000 x 10", fitting(long, boosters, trees=100), 20),
+    Race("Boosting, 100 trees, 20,000 x 10", fitting(long, boosters, trees=100), 20, 0.5),
     Race("Predict 300 species, 500 trees", using(predict(300), species, forests, trees=500), 2),
     Race("Predict 300 masses, 500 trees", using(predict(300), mass, forests, trees=500), 2),
     Race("Predict 10,000 species", using(predict(10_000), species, forests, trees=500), 1),

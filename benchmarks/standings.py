@@ -21,10 +21,17 @@ def run(name: str) -> list[str]:
     for runner, entry in entries.items():
         cells[runner] = ms(min(times[runner])) + (f" ({entry.error():.3g})" if entry.error else "")
     ratio = min(times["scikit-learn"]) / min(times["treelab"])
-    goal = f"{race.target:g}" + ", **missed**" * (ratio < race.target)
+    goal = f"{race.target:g}{missed(ratio, race.target)}"
     if race in OTHERS and min(times["treelab"]) < 0.1:  # too short for anyone to wait on
         goal = ""
+    if wanted := race.share_of_lightgbm:
+        share = min(times["LightGBM"]) / min(times["treelab"])
+        goal += f"; {wanted:g} of LightGBM's speed, at {share:.2f}{missed(share, wanted)}"
     return [name, *cells.values(), f"{ratio:.1f}", goal]
+
+
+def missed(got: float, goal: float) -> str:
+    return ", **missed**" if got < goal else ""
 
 
 def targets() -> None:
