@@ -12,14 +12,14 @@ REMEMBERED_CELLS = 1_000_000
 class Memory:
     """`levels_left` is how many more may be kept, in a list so that all memories share it."""
 
-    def __init__(self, levels_left: list[int], is_root: bool = False) -> None:
-        self.levels_left, self.is_root = levels_left, is_root
+    def __init__(self, levels_left: list[int]) -> None:
+        self.levels_left = levels_left
         self.candidates: list[Any] = []
         self.below: dict[bytes, Any] = {}
 
     def consider(self, splits: bytes, level: Any) -> None:
-        """Keep the level that these splits led to. Below the root, few recur: wait for a repeat."""
-        if self.levels_left[0] and (self.is_root or splits in self.below):
+        """Keep the level that these splits led to, if they have come up before. Most never do."""
+        if self.levels_left[0] and splits in self.below:
             self.levels_left[0] -= 1
             self.below[splits], level.memory = level, Memory(self.levels_left)
         elif self.levels_left[0]:

@@ -36,16 +36,13 @@ class Router:
         named = np.zeros(len(self.threshold), bool)
         named[node] = True
         nodes = named.nonzero()[0]
-        row = (
-            np.zeros(len(named), np.intp)
-            if default_right is None
-            else default_right.astype(np.intp)
-        )
-        row[nodes] = np.arange(2, len(nodes) + 2)
+        row = np.zeros(len(named), np.intp)
         self.push = np.zeros((len(nodes) + 2, width), np.int8)
         if default_right is not None:
+            row += default_right
             defaults = np.concatenate(([False, True], default_right[nodes]))
             self.push[:, NUMBER + 1 :] = np.where(defaults, RIGHT, LEFT)[:, None]
+        row[nodes] = np.arange(2, len(nodes) + 2)
         self.push[row[node], code] = side
         self.first_push = row * width
 
