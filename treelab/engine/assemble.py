@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from treelab.engine.arrays import Bools, Ints
+from treelab.engine.arrays import Ints
 from treelab.engine.grow import Layer
 from treelab.engine.routing import LEFT, NO_SIDES, RIGHT
 from treelab.engine.splits import Splits
@@ -39,13 +39,14 @@ def assemble(layers: Sequence[Layer], table: Table, rules: StoppingRules) -> Tre
             if layer.subset is not None and layer.n_splitting:
                 is_searched[offset : offset + len(layer.n)] = layer.subset
         splitting = np.concatenate([layer.splitting for layer in parents])
-        splits = joined([layer.splits for layer in parents], splitting, table)
+        splits = joined([layer.splits for layer in parents]).select(splitting)
         inner = is_searched.nonzero()[0][splitting]
         stop[inner], column[inner] = Stop.NONE, splits.column
         children[inner, 0] = left = np.flatnonzero(depth)[::2]
         children[inner, 1] = left + 1
         threshold[inner] = table.threshold(splits.column, splits.lower, splits.upper)
-        sides = np.vstack((inner[splits.sides[0]], splits.sides[1:]))
+        sides = every_side(splits, table)
+        sides = np.vstack((inner[sides[0]], sides[1:]))
 
     for offset, layer in zip(first, layers, strict=True):
         for nodes, why in layer.stops or ():
@@ -54,13 +55,11 @@ def assemble(layers: Sequence[Layer], table: Table, rules: StoppingRules) -> Tre
     return Trees(root, children, column, threshold, rows, value, impurity, stop, sides)
 
 
-def joined(parts: list[Splits], splitting: Bools, table: Table) -> Splits:
-    """The splits of the nodes that do split, end to end, with the side of every level listed."""
-    made = splitting.nonzero()[0]
-    column = np.concatenate([part.column for part in parts])[made]
-    lower = np.concatenate([part.lower for part in parts])[made]
-    upper = np.concatenate([part.upper for part in parts])[made]
-
+def joined(parts: list[Splits]) -> Splits:
+    """The parts end to end."""
+    column = np.concatenate([part.column for part in parts])
+    lower = np.concatenate([part.lower for part in parts])
+    upper = np.concatenate([part.upper for part in parts])
     pieces: list[Ints] = [NO_SIDES]
     offsets, offset = [0], 0
     for part in parts:
@@ -70,14 +69,15 @@ def joined(parts: list[Splits], splitting: Bools, table: Table) -> Splits:
         offset += len(part.column)
     sides = np.concatenate(pieces, axis=1)
     sides[0] += np.repeat(offsets, [piece.shape[1] for piece in pieces])
-    sides = sides.compress(splitting[sides[0]], axis=1)
-    sides[0] = made.searchsorted(sides[0])
+    return Splits(column, lower, upper, sides)
 
-    # A category with two levels in its node was simply cut between them.
-    is_pair = table.is_category[column]
+
+def every_side(splits: Splits, table: Table) -> Ints:
+    """`sides`, and those of categories with two levels in their node, cut simply between them."""
+    sides, is_pair = splits.sides, table.is_category[splits.column]
     is_pair[sides[0]] = False
     if len(pair := is_pair.nonzero()[0]):
-        for rank, side in ((lower, LEFT), (upper, RIGHT)):
-            code = table.code(column[pair], rank[pair])
+        for rank, side in ((splits.lower, LEFT), (splits.upper, RIGHT)):
+            code = table.code(splits.column[pair], rank[pair])
             sides = np.hstack((sides, (pair, code, np.full_like(code, side))))
-    return Splits(column, lower, upper, sides)
+    return sides

@@ -63,11 +63,8 @@ class Level:
     def total(self, per_row: Any) -> Floats:
         """Add up within each node or, given None, count its rows."""
         if self.lane_of_row is not None:
-            return (
-                np.bincount(self.lane_of_row, per_row, self.k * LANES)
-                .reshape(self.k, -1)
-                .sum(axis=1)
-            )
+            by_lane = np.bincount(self.lane_of_row, per_row, self.k * LANES)
+            return by_lane.reshape(self.k, LANES).sum(axis=1)
         if self.k == 1 and per_row is not None:
             return np.add.reduceat(per_row, FROM_THE_START)
         return np.bincount(self.node, per_row)

@@ -38,10 +38,8 @@ class Offer:
 
         self.columns, self.n_slots = columns, len(columns)
         self.widths = table.n_ranks[columns].max(axis=1)
-        self.n_bins, self.rank_bits = (
-            int(self.widths.sum()),
-            int(self.widths.max() - 1).bit_length(),
-        )
+        self.n_bins = int(self.widths.sum())
+        self.rank_bits = int(self.widths.max() - 1).bit_length()
         self.first_bin = self.widths.cumsum() - self.widths
 
     def remember(self, roots: Level) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from treelab.engine.arrays import Floats, Ints
+from treelab.engine.arrays import Bools, Floats, Ints
 from treelab.engine.chance import ticket
 from treelab.engine.impurity import Criterion
 
@@ -22,6 +22,13 @@ class Splits:
         """Splits of one level that have the same key divide its rows in the same way."""
         return self.column.tobytes() + self.lower.tobytes() + self.sides.tobytes()
 
+    def select(self, wanted: Bools) -> "Splits":
+        """The splits of just these nodes."""
+        nodes = wanted.nonzero()[0]
+        sides = self.sides.compress(wanted.take(self.sides[0]), axis=1)
+        sides[0] = nodes.searchsorted(sides[0])
+        return Splits(self.column[nodes], self.lower[nodes], self.upper[nodes], sides)
+
 
 Found = tuple[Floats, Splits]  # each node's best gain, which is -inf if it has no cut, and split
 
@@ -36,10 +43,7 @@ def better(old: Found, new: Found, criterion: Criterion) -> Found:
         earlier = ticket(seed, splits.column) < ticket(seed, old_splits.column)
     wins = (gain > old_gain + tolerance) | earlier & (gain >= old_gain - tolerance)
     nodes = wins.nonzero()[0]
-    sides = splits.sides.compress(wins.take(splits.sides[0]), axis=1)
-    sides[0] = nodes.searchsorted(sides[0])
-    winners = Splits(splits.column[nodes], splits.lower[nodes], splits.upper[nodes], sides)
-    return replaced(old, nodes, (gain[nodes], winners))
+    return replaced(old, nodes, (gain[nodes], splits.select(wins)))
 
 
 def replaced(old: Found, nodes: Ints, new: Found) -> Found:
