@@ -83,11 +83,11 @@ class Ensemble(TreeModel):
                 vars(member).update(_schema=schema, _batches=[batch[b : b + 1]], _settings=settings)
         return members
 
-    def _contributions(self, points: Points) -> Iterator[Floats]:
-        """What each round adds to each row, some rounds at a time: (rounds, n, outputs)."""
+    def _contributions(self, points: Points, done: int = 0) -> Iterator[Floats]:
+        """What each round after `done` adds to each row, some at a time: (rounds, n, outputs)."""
         n_outputs, per_round = len(self._start()), self._trees_per_round
         step = max(1, 16 * BATCH_CELLS // (points.n_rows * n_outputs)) * per_round
-        for batch in self._batches:
+        for batch in self._batches_of(done, self._n_rounds):
             for first in range(0, len(batch), step):
                 some = batch if len(batch) <= step else batch[first : first + step].compact()
                 parts = [
@@ -97,11 +97,17 @@ class Ensemble(TreeModel):
 
     def _staged(self, points: Points) -> Iterator[Floats]:
         """The predictions after each round, some rounds at a time."""
-        total, done = self._start(), 0
-        for parts in self._contributions(points):
+        return (stages for stages, _ in self._staged_after(0, self._start(), points))
+
+    def _staged_after(
+        self, done: int, total: Floats, points: Points
+    ) -> Iterator[tuple[Floats, Floats]]:
+        """The same from `done` rounds that add up to `total`, each time with the new total."""
+        for parts in self._contributions(points, done):
             totals = running_total(parts, total)
-            yield self._link(totals, done + 1 + np.arange(len(totals))[:, None, None])
+            rounds = done + 1 + np.arange(len(totals))[:, None, None]
             total, done = totals[-1], done + len(totals)
+            yield self._link(totals, rounds), total
 
     def _predict_at(self, points: Points, sizes: list[int]) -> Floats:
         """The predictions after each of these numbers of rounds."""

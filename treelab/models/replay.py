@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from treelab.engine.arrays import Floats
-from treelab.models.additive import TreeModel, running_total
+from treelab.models.additive import TreeModel
 from treelab.models.ensemble import Ensemble
 from treelab.models.surfaces import surfaces
 
@@ -68,12 +68,10 @@ class Replay:
         """The `score` of the rows' predictions after each round. Only new rounds cost anything."""
         model = self._grown
         total, scores = self._curves.get(name, (model._start(), np.empty(0)))
-        if batches := model._batches_of(len(scores), model._n_rounds):
-            for parts in model._with(batches)._contributions(model._points(X)):
-                totals = running_total(parts, total)
-                rounds = len(scores) + 1 + np.arange(len(totals))[:, None, None]
-                total, scores = totals[-1], np.append(scores, score(model._link(totals, rounds)))
-            self._curves[name] = total.copy(), scores
+        if len(scores) < model._n_rounds:
+            for stages, so_far in model._staged_after(len(scores), total, model._points(X)):
+                scores = np.append(scores, score(stages))
+                self._curves[name] = so_far.copy(), scores
         return scores[: model._n_rounds]
 
     def _after(self, B: int, where: str, add_up: Callable[[Rounds], Floats]) -> Floats:
