@@ -19,14 +19,14 @@ class Sorted(Tally):
     def __init__(self, criterion: Criterion, offer: Offer, reciprocal: Floats) -> None:
         level, m = criterion.level, len(criterion.level.row)
         self.offer, self.seed = offer, level.seed
-        self.node_size = size = np.bincount(level.node)
+        weight, n = level.weight, level.n.astype(np.intp)
+        self.node_size = size = n if weight is None else np.bincount(level.node)
         self.start = np.add.accumulate(size) - size
         self.key, self.order = sort_rows(offer.ranks(level), offer.rank_bits, level)
 
         self.is_last, key = np.empty(self.key.shape, bool), self.key.ravel()
         np.not_equal(key[1:], key[:-1], out=self.is_last.ravel()[:-1])
         self.is_last[:, -1] = True
-        weight, n = level.weight, level.n.astype(np.intp)
         left = np.arange(1, m + 1) if weight is None else self._running(weight.astype(np.intp))
         left -= (np.add.accumulate(n) - n).repeat(size)
         right, possible = n.repeat(size) - left, None if self.is_last.all() else self.is_last
