@@ -170,6 +170,29 @@ def test_boosting_separable_rows_stays_finite(y):
     assert model.predict(X).tolist() == y
 
 
+def test_boosting_takes_exact_newton_steps_until_both_classes_are_certain():
+    odds, expected = 1.0, []
+    for _ in range(60):
+        if 1 / (1 + odds) > 2.0**-52:
+            odds *= np.exp(1 + 1 / odds)  # the step is (1 - p) / (p (1 - p))
+        expected.append(1 / (1 + odds))
+    X = column([0, 1])
+    stages = tl.BoostingClassifier(n_estimators=60, learning_rate=1).fit(X, ["a", "b"]).stages(X)
+    np.testing.assert_allclose(stages[:, 0, 1], expected, rtol=1e-9)
+    np.testing.assert_allclose(stages[:, 1, 0], expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("names", ["baa", "cab"])
+def test_boosting_long_after_a_perfect_fit_does_not_depend_on_the_names_of_classes(names):
+    data = tl.datasets.penguins().dropna()
+    X, species = data.filter(like="_mm"), pd.factorize(data["species"])[0]
+    y, model = np.array(list(names))[species], tl.BoostingClassifier(learning_rate=1)
+    reversed_names = np.array([-ord(name) for name in y])
+    one, other = (model.fit(X[::2], each[::2]).stages(X[1::2]) for each in (y, reversed_names))
+    np.testing.assert_allclose(one, other[..., ::-1], atol=1e-9)
+    assert (one[-1] == one[-10]).all()
+
+
 X4, Y4 = column([1, 2, 3, 4]), pd.Series([0, 0, 1, 1])
 
 

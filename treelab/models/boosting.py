@@ -127,7 +127,7 @@ class Boosting(Ensemble):
         if not self.predicts_classes:
             return error_curve((((s - y) ** 2).mean(axis=1) for s in staged), "training MSE")
         of_truth = (np.maximum(s[:, np.arange(len(y)), y], np.finfo(float).eps) for s in staged)
-        return error_curve((-np.log(p).mean(axis=1) for p in of_truth), "training log loss")
+        return error_curve(((-np.log(p)).mean(axis=1) for p in of_truth), "training log loss")
 
 
 def _lacks_class(data: Training, rows: Ints) -> bool:
