@@ -16,7 +16,7 @@ from treelab.explore.explorers.boosting import QUICK_DEPTH
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
 
-# Press an arrow key on a slider. Time the first screen refresh after the figure changes, and the
+# Press a key on a slider. Time the first screen refresh after the figure changes, and the
 # first after which the figure has the words `whole` in it.
 PRESS = """async (handle, [key, whole]) => {
     const output = handle.closest(".jp-OutputArea");
@@ -59,10 +59,13 @@ for key in {moves}:
 explorer.draw = lambda **values: views[values[{name!r}]]
 """
 
-# With no fitting ahead, a step costs what a jump to any distant value does.
+# What a move costs if it comes before the explorer has had time to fit ahead.
 UNPREPARED = "explorer.prepare = lambda **values: ()\n"
 
-# The explorer, what to set first, the control, and the arrow keys to press on it.
+KEYS = {1: "ArrowRight", -1: "ArrowLeft", 5: "PageUp", -5: "PageDown"}
+STEP_PAUSE, JUMP_PAUSE = 1500, 6000  # milliseconds before each press
+
+# The explorer, what to set first, the control, and how many steps each press moves it.
 SLIDERS = [
     ("boosting", {}, "B", [1] * 7),
     ("prune", {}, "alpha", [1] * 7),
@@ -70,6 +73,7 @@ SLIDERS = [
     ("classify", {}, "threshold", [1] * 7),
     ("bagging", {}, "B", [1] * 7),
     ("boosting", {"B": 500}, "learning_rate", [-1] * 7),
+    ("boosting", {"B": 500}, "learning_rate", [-5, 5] * 5),
     ("boosting", {"B": 500, "d": 2}, "d", [1, -1] * 5),
     ("boosting", {"B": 500, "d": 5}, "d", [1, -1] * 3),
 ]
@@ -84,8 +88,8 @@ def time_presses(lab: Lab, code: str, label: str, moves: list[int], whole: str =
     handle: Locator = shown.locator(".widget-slider", has_text=label).locator(".noUi-handle").first
     times = []
     for move in moves:
-        key = "ArrowRight" if move > 0 else "ArrowLeft"
-        lab.page.wait_for_timeout(1500)  # for any views that are still to come
+        key = KEYS[move]
+        lab.page.wait_for_timeout(JUMP_PAUSE if move == -5 else STEP_PAUSE)
         if move == moves[0]:
             times.append(handle.evaluate(PRESS, [key, whole]))
         else:  # Step back, and change the rows, so that the same move needs a new fit.
@@ -108,8 +112,10 @@ def repaint_rows(lab: Lab) -> Iterator[list[str]]:
         _, still = time(f"{start}{UNPREPARED}{there_and_back}explorer")
         control = f"`{explorer}`, `{name}`" + (f" to {settings['d'] + 1}" if name == "d" else "")
         ways = {control: ""}
-        if whole and settings.get("d", 0) < QUICK_DEPTH:
-            ways = {f"{control}, fitted ahead": "", f"{control}, not fitted ahead": UNPREPARED}
+        if moves[0] == -5:
+            ways = {f"{control}, a jump": ""}
+        elif whole and settings.get("d", 0) < QUICK_DEPTH:
+            ways = {f"{control}, a step": "", f"{control}, not fitted ahead": UNPREPARED}
         for way, more in ways.items():
             first, live = time(f"{start}{more}explorer")
             yield [

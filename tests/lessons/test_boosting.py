@@ -148,10 +148,44 @@ def test_the_settings_next_door_are_grown_while_idle_and_look_the_same(monkeypat
     explorer, plain = tl.explore.boosting(), tl.explore.boosting()
     set_controls(plain, B=200, learning_rate=0.07)
     monkeypatch.setattr(tl.BoostingRegressor, "fit_gradually", noting)
+    monkeypatch.setattr(module, "fit_at_rates", lambda *_: [])
     assert asyncio.run(idle_after(explorer, B=40)) == []
     assert asyncio.run(idle_after(explorer, B=200)) == [(3, 0.07), (3, 0.15), (2, 0.1)]
     assert asyncio.run(idle_after(explorer, learning_rate=0.07)) == [(3, 0.05), (2, 0.07)]
     assert repr(explorer) == repr(plain)
+
+
+def test_after_a_longer_rest_no_shallow_setting_needs_a_fit_until_the_next_split(monkeypatch):
+    async def rest():
+        set_controls(explorer, B=200)
+        while explorer._advance(explorer._views):
+            pass
+
+    monkeypatch.setattr(module, "MOST_TREES", 200)
+    explorer, plain = tl.explore.boosting(), tl.explore.boosting()
+    plain.prepare = lambda **values: ()
+    asyncio.run(rest())
+    for d, rate in [(3, 0.001), (1, 0.001), (1, 1), (2, 0.02)]:
+        set_controls(plain, B=200, d=d, learning_rate=rate)
+        with monkeypatch.context() as no_fitting:
+            no_fitting.setattr(tl.BoostingRegressor, "fit_gradually", None)
+            no_fitting.setattr(module, "fit_at_rates", None)
+            set_controls(explorer, d=d, learning_rate=rate)
+            assert explorer.error is None
+            assert (repr(explorer), explorer.view.code) == (repr(plain), plain.view.code)
+    explorer.prepare = plain.prepare
+    for each in (explorer, plain):
+        each.buttons["New split"].click()
+    assert repr(explorer) == repr(plain)
+
+
+@pytest.mark.parametrize("max_bins", [None, 16])
+def test_rates_fitted_side_by_side_equal_separate_fits(max_bins):
+    X, y, rates = PENGUINS[TWO], PENGUINS["species"], [0.01, 0.3]
+    model = tl.BoostingClassifier(n_estimators=20, max_bins=max_bins)
+    for rate, fitted in zip(rates, module.fit_at_rates(model, X, y, rates), strict=True):
+        alone = model.set_params(learning_rate=rate).fit(X, y)
+        np.testing.assert_allclose(fitted.predict_proba(X), alone.predict_proba(X), rtol=1e-12)
 
 
 def test_deep_trees_show_early_then_at_B_before_any_further_trees(monkeypatch):

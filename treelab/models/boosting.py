@@ -40,7 +40,7 @@ class Boosting(Ensemble):
         rates = rates or [self.learning_rate] * len(row_sets)
         runs = [Run(*run) for run in zip(row_sets, rates, strict=True)]
         table = Table(data.points, self.max_bins)
-        if len(runs) > 1 and (table.is_binned or any(_lacks_class(data, r.rows) for r in runs)):
+        if len(runs) > 1 and any(_needs_own_table(data, table, run.rows) for run in runs):
             # Bins and classes must come from each run's own rows, so nothing can be shared.
             for run in runs:
                 yield clone(self, learning_rate=run.learning_rate)._fit(data.take(run.rows))
@@ -130,8 +130,16 @@ class Boosting(Ensemble):
         return error_curve(((-np.log(p)).mean(axis=1) for p in of_truth), "training log loss")
 
 
-def _lacks_class(data: Training, rows: Ints) -> bool:
+def _needs_own_table(data: Training, table: Table, rows: Ints) -> bool:
+    if table.is_binned:
+        return not np.array_equal(rows, np.arange(table.n_rows))
     return data.n_classes > 0 and len(np.unique(data.y[rows])) < data.n_classes
+
+
+def fit_at_rates(model: Boosting, X: Any, y: Any, rates: Sequence[float]) -> list[Boosting]:
+    """A fitted copy for each learning rate. Side by side, they take a fraction of the time."""
+    data = Training.of(X, y, model.predicts_classes)
+    return list(model._fit_each(data, [np.arange(len(data.y))] * len(rates), rates))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -14,13 +14,14 @@ from treelab.evaluate.inputs import class_codes
 from treelab.evaluate.metrics import METRICS
 from treelab.explore import Click, Explorer, View, controls
 from treelab.explore.explorers._penguins import MASS
+from treelab.models.boosting import fit_at_rates
 from treelab.models.replay import Replay
 from treelab.plots.boosting import Step, error_panel, map_panels, profile_panels
 from treelab.plots.panel import Panel, arrange
 from treelab.plots.scales import is_number
 from treelab.plots.text import count, metric_title, number
 
-MOST_TREES = 1000
+MOST_TREES, MOST_RATE = 1000, 1
 FIRST_WAIT, LATER_WAIT = 0.02, 0.25  # Seconds of growing before another view is worth its cost.
 # This many shallow trees on a small table come so soon that an early view would only delay them.
 QUICK_TREES, QUICK_DEPTH, SMALL_TABLE = 500, 3, 2000  # The last counts cells, once for each class.
@@ -39,7 +40,7 @@ class BoostingExplorer(Explorer):
         made = {
             "B": trees,
             "d": controls.slider("Depth d", 3, 1, 6),
-            "learning_rate": controls.log_slider("Learning rate λ", 0.1, 0.001, 1),
+            "learning_rate": controls.log_slider("Learning rate λ", 0.1, 0.001, MOST_RATE),
             "play": controls.play(trees, seconds_per_step=0.12),
         }
         if self.data.has_classes:
@@ -66,22 +67,42 @@ class BoostingExplorer(Explorer):
                 yield view
 
     def prepare(self, **values: Any) -> Iterator[object]:
-        """Grow B trees for the settings one step away, if they cost little."""
+        """Where it costs little, grow the settings one step away, and then all the shallow ones."""
         B, d, rate = values["B"], values["d"], values["learning_rate"]
+        if B < WORTH_PREPARING or not self.is_small:
+            return
         rates = [value for _, value in self.controls["learning_rate"].options]
         place = rates.index(rate)
         nearby = [(d, each) for each in rates[max(place - 1, 0) : place + 2]]
         for depth, each in [*nearby, (d + 1, rate), (max(d - 1, 1), rate)]:
-            if B >= WORTH_PREPARING and self.is_small and depth <= QUICK_DEPTH:
+            if depth <= QUICK_DEPTH:
                 yield from takewhile(lambda m: m.n_estimators < B, self.growing(B, depth, each))
+        for depth in sorted(range(1, QUICK_DEPTH + 1), key=lambda depth: abs(depth - d)):
+            if (depth, MOST_RATE) not in self.ready:
+                job = partial(self.make_ready, depth, rates)
+                yield from self.gradually(("every rate", depth), job)
+
+    def make_ready(self, d: int, rates: list[float]) -> Iterator[None]:
+        yield  # `gradually` makes no pause before the first step ends.
+        models = fit_at_rates(self.whole(d, MOST_RATE), self.data.X, self.data.y, rates)
+        self.ready.update({(d, model.learning_rate): model for model in models})
+
+    @property
+    def ready(self) -> dict[tuple[int, float], Any]:
+        """Whole models that were fitted ahead, by d and λ."""
+        return self.remember("ready", dict)
+
+    def whole(self, d: int, learning_rate: float) -> Any:
+        kind = tl.BoostingClassifier if self.data.has_classes else tl.BoostingRegressor
+        return kind(n_estimators=MOST_TREES, max_depth=d, learning_rate=learning_rate)
 
     def growing(self, B: int, d: int, learning_rate: float, first_stop: int = 0) -> Iterator[Any]:
         """The model as it grows, in steps so short that the controls are not kept waiting."""
-        kind = tl.BoostingClassifier if self.data.has_classes else tl.BoostingRegressor
-        whole = kind(n_estimators=MOST_TREES, max_depth=d, learning_rate=learning_rate)
+        if (model := self.ready.get((d, learning_rate))) is not None:
+            return iter([model])
         step = 50 if self.is_small else 25
         stops = (10, B, *range(step, MOST_TREES, step))
-        return self.grow(whole, [size for size in stops if size >= first_stop])
+        return self.grow(self.whole(d, learning_rate), [n for n in stops if n >= first_stop])
 
     def picture(self, grown: Any, wanted: int, of_class: Any) -> View:
         data, model = self.data, grown.first(B := min(wanted, grown.n_estimators))
