@@ -154,3 +154,12 @@ def test_a_panel_can_span_rows():
     spans = [made["layout"][f"yaxis{suffix}"]["domain"] for suffix in ("", "2", "3")]
     assert len(made["data"]) == 3
     assert spans[0] == [spans[2][0], spans[1][1]]
+
+
+@pytest.mark.parametrize(
+    ("limits", "ticks"),
+    [((2800, 6000), [4000, 5000, 6000]), ((-0.02, 1.02), [0.25, 0.5, 0.75, 1]), ((5, 5), None)],
+)
+def test_a_scene_marks_no_height_close_to_its_floor(limits, ticks):
+    figure = arrange([Panel([], axis("x"), axis("y"), z=axis("z", limits))])
+    assert figure["layout"]["scene"]["zaxis"].get("tickvals") == ticks

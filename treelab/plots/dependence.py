@@ -92,7 +92,8 @@ def pair_panel(
         return Panel(drawn, across.axis(), axis(outcome, limits), title)
     drawn = map_marks(average, across, up, limits, outcome)
     if kind == "surface":
-        return Panel([_surface(drawn[0])], across.axis(), up.axis(), title, axis(outcome, limits))
+        height = axis(outcome, limits or marks.padded(drawn[0]["z"]))
+        return Panel([_surface(drawn[0])], across.axis(), up.axis(), title, height)
     if kind == "contour" and len(shown) == 1 and "category" not in (across.kind, up.kind):
         line = {"color": "rgba(255,255,255,0.6)", "width": 0.7}
         drawn[0] |= {"type": "contour", "ncontours": 14, "line": line}

@@ -200,6 +200,17 @@ def _log_ticks(panel: Panel, name: str, most: float) -> dict[str, Any]:
     return {"tickvals": ticks, "ticktext": texts} if span > 0.8 else {}
 
 
+def _off_the_floor(z: dict[str, Any]) -> dict[str, Any]:
+    """Round heights to mark, but none so low that its label would run into the floor's labels."""
+    low, high = z.get("range", (0, 0))
+    if not (span := high - low) > 0:
+        return z
+    power = 10.0 ** math.floor(math.log10(span / 3))
+    step = max(lead * power for lead in (1, 2, 2.5, 5) if lead * power <= span / 2.9)
+    multiples = np.arange(math.ceil((low + span / 8) / step), math.floor(high / step) + 1)
+    return z | {"tickvals": (multiples * step).tolist()}
+
+
 def _legend_names(panel: Panel) -> list[str]:
     traces = [mark for mark in panel.marks if panel.legend and isinstance(mark, dict)]
     return [trace["name"] for trace in traces if trace.get("showlegend")]
@@ -246,7 +257,7 @@ class _Place:
         across = [self.across(area.left), self.across(area.right)]
         up = [self.up(area.bottom), self.up(area.top)]
         if panel.z is not None:
-            axes = {"xaxis": panel.x, "yaxis": panel.y, "zaxis": panel.z}
+            axes = {"xaxis": panel.x, "yaxis": panel.y, "zaxis": _off_the_floor(panel.z)}
             # Plotly sizes a scene by its height alone, and would crop a narrow one.
             side = min(1.15, 0.85 * area.width / area.height)
             shape = {"aspectratio": {"x": side, "y": side, "z": 0.8}}

@@ -113,7 +113,7 @@ class PruneExplorer(Explorer):
         # The bare root's error would flatten the valley, which is the part to be read.
         low = (cv - 1.5 * error).min()
         high = max(cv[0] + 2 * error[0], (cv.min() + cv.max()) / 2)
-        across = axis("α", (self.alphas[0], self.alphas[-1]), log=True)
+        across = axis("α", (self.alphas[0] / 1.3, self.alphas[-1] * 1.3), log=True)
         return Panel(drawn, across, axis("RMSE", marks.padded([low, high])))
 
 
