@@ -90,7 +90,7 @@ def grow(
     root = make(np.arange(len(y)), 0)
     leaves = [root]
     while len(leaves) != max_leaf_nodes and (ready := [n for n in leaves if n.column]):
-        node = max(ready, key=lambda n: round(n.gain / root_impurity, 12))
+        node = max(ready, key=lambda n: float(f"{n.gain:.8e}") * (n.gain > 1e-9 * n.impurity))
         sides = node.goes_left, ~node.goes_left
         node.children = tuple(make(node.rows[side], node.depth + 1) for side in sides)
         leaves = [n for n in leaves if n is not node] + list(node.children)

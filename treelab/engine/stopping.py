@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from treelab.engine.arrays import Bools, Floats, Ints
-from treelab.engine.best_first import LeafBudget
+from treelab.engine.best_first import LeafBudget, comparable
 from treelab.engine.impurity import TIE, TINY, Criterion
 from treelab.engine.trees import Stop, Stops
 
@@ -43,5 +43,7 @@ class Judge:
             stops.append((nodes[too_weak], Stop.MINDEV))
             splitting = splitting & ~too_weak
         if self.budget:
-            splitting = self.budget.admit(nodes, splitting, share * of_root, stops)
+            some, tree = splitting.nonzero()[0], criterion.level.tree
+            gain, splitting = comparable(share * of_root, of_root), splitting.copy()
+            splitting[some] = self.budget.admit(nodes[some], tree[some], gain[some], stops)
         return splitting

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from treelab.engine.best_first import Bid, best_first
+from treelab.engine.best_first import best_first, comparable
 from treelab.models.nodes import Node
 
 
@@ -32,10 +32,7 @@ def errors_by_size(tree: Any, X: Any, y: Any) -> np.ndarray:
 
 def _split_order(nodes: list[Node]) -> list[int]:
     """The nodes that split, in the order in which a growing budget of leaves would admit them."""
-    families: dict[int | None, list[Bid]] = {None: []}
-    for node in nodes:
-        if node.split:
-            bid = Bid(round(node.split.gain / nodes[0].impurity, 12), node.id, [])
-            families[node.parent].append(bid)
-            families[node.id] = bid.children
-    return [bid.node for bid in best_first(families[None], len(nodes))]
+    left_child = {node.id: node.left for node in nodes if node.left}
+    pairs = np.reshape([(node.split.gain, node.impurity) for node in nodes if node.split], (-1, 2))
+    gain = comparable(*pairs.T / nodes[0].impurity).tolist()
+    return best_first(dict(zip(left_child, gain, strict=True)), left_child, 0, len(nodes))
