@@ -193,6 +193,16 @@ def test_boosting_long_after_a_perfect_fit_does_not_depend_on_the_names_of_class
     assert (one[-1] == one[-10]).all()
 
 
+@pytest.mark.parametrize("dtype", ["float64", "float32", "int64", "uint8"])
+@pytest.mark.parametrize("order", "CF")
+def test_a_table_of_plain_numbers_is_copied_and_read_like_any_other(dtype, order):
+    rng = np.random.default_rng(0)
+    X, y = (100 * rng.random((40, 3))).astype(dtype, order=order), rng.random(40)
+    models = [small(tl.BaggingRegressor).fit(each, y) for each in (X, X.astype(object))]
+    X[:] = 0
+    np.testing.assert_array_equal(*(model.oob_prediction_ for model in models))
+
+
 X4, Y4 = column([1, 2, 3, 4]), pd.Series([0, 0, 1, 1])
 
 

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,6 +57,19 @@ def test_agrees_with_scikit_learn(metric, scoring):
     peer = permutation_importance(model, X, y, scoring=scoring, n_repeats=20, random_state=0)
     found = tl.permutation_importance(model, X, y, metric, repeats=20)
     np.testing.assert_allclose(found.loc[X.columns, "importance"], peer.importances_mean, rtol=0.1)
+
+
+@pytest.mark.parametrize("form", ["array", "other columns, in another order"])
+def test_skipping_the_columns_that_no_tree_uses_changes_nothing(form):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 8)), columns=list("abcdefgh"))
+    X[["a", "b"]] = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (15, 1))
+    y = (X.a != X.b) * 1.0
+    for model, columns in [(tl.TreeRegressor(), ["a", "b"]), (tl.TreeRegressor(max_depth=2), X)]:
+        model.fit(X[list(columns)], y)  # The first tree's split on a gains nothing, yet matters.
+        given = X[list(columns)].to_numpy() if form == "array" else X.iloc[:, ::-1].assign(z=1)
+        opaque = SimpleNamespace(predict=model.predict)
+        found, expected = (tl.permutation_importance(m, given, y) for m in (model, opaque))
+        pd.testing.assert_frame_equal(found, expected)
 
 
 def test_a_mixed_table_is_left_alone_and_unused_predictors_score_zero():

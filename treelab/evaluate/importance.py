@@ -1,6 +1,7 @@
 """How much worse does a model do when one predictor is shuffled?"""
 
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from treelab import limits
 from treelab.evaluate import metrics
 from treelab.evaluate.any_model import check_model
 from treelab.models import is_classifier
+from treelab.models.additive import TreeModel
 from treelab.models.checks import check_paired
 from treelab.models.columns import as_frame
 from treelab.models.parameters import check_values
@@ -36,33 +38,34 @@ def permutation_importance(
     predict, loss = _predict_and_loss(model, metric, y)
     unshuffled = loss(y, predict(X))
 
+    # A column that no tree splits on needs no predictions. Its shuffles are drawn all the same,
+    # so that every model meets the same ones.
+    matters = model._splits_on(X) if isinstance(model, TreeModel) else np.ones(width, bool)
     rng = np.random.default_rng(random_state)
-    columns = np.repeat(np.arange(width), repeats)  # the one to shuffle in each copy of the table
-    per_batch = max(1, CELLS_PER_BATCH // table.size)
+    shuffles = ((j, rng.permutation(len(table))) for j in np.repeat(range(width), repeats).tolist())
+    wanted = (shuffle for shuffle in shuffles if matters[shuffle[0]])
     losses = []
-    with progress_bar(len(columns), "Shuffling") as advance:
-        for start in range(0, len(columns), per_batch):
-            batch = columns[start : start + per_batch]
-            copies = _shuffled_copies(table, batch, rng)
+    with progress_bar(int(matters.sum()) * repeats, "Shuffling") as advance:
+        while batch := list(islice(wanted, max(1, CELLS_PER_BATCH // table.size))):
+            copies = _shuffled_copies(table, batch)
             predicted = predict(copies if has_names else copies.to_numpy())
             losses += [loss(y, part) for part in np.split(np.asarray(predicted), len(batch))]
             advance(len(batch))
 
-    rises = pd.DataFrame(np.reshape(losses, (width, repeats)) - unshuffled)
+    rises = pd.DataFrame(np.zeros((width, repeats)))
+    rises[matters] = np.reshape(losses, (-1, repeats)) - unshuffled
     result = pd.DataFrame({"importance": rises.mean(axis=1), "std_error": rises.sem(axis=1)})
     result.index = table.columns.rename("predictor")
     return result.sort_values("importance", ascending=False, kind="stable")
 
 
-def _shuffled_copies(
-    table: pd.DataFrame, columns: np.ndarray, rng: np.random.Generator
-) -> pd.DataFrame:
-    """Copies of the table, stacked for one call of predict, each with one column shuffled."""
-    in_order = np.tile(np.arange(len(table)), (len(columns), 1))
-    copies = table.take(in_order.ravel()).reset_index(drop=True)
+def _shuffled_copies(table: pd.DataFrame, shuffles: list[tuple[int, np.ndarray]]) -> pd.DataFrame:
+    """Copies of the table, stacked for one call of predict, each with one column reordered."""
+    columns, orders = map(np.array, zip(*shuffles, strict=True))
+    in_order = np.arange(len(table))
+    copies = table.take(np.tile(in_order, len(columns))).reset_index(drop=True)
     for column in np.unique(columns).tolist():
-        rows = in_order.copy()
-        rows[columns == column] = rng.permuted(rows[columns == column], axis=1)
+        rows = np.where((columns == column)[:, None], orders, in_order)
         copies.isetitem(column, table.iloc[:, column].take(rows.ravel()).reset_index(drop=True))
     return copies
 

@@ -6,11 +6,13 @@ from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from treelab.engine.arrays import Floats, Ints
+from treelab.engine.arrays import Bools, Floats, Ints
 from treelab.engine.stopping import StoppingRules
 from treelab.engine.table import Points
 from treelab.engine.trees import Term, Trees
+from treelab.models.columns import as_frame
 from treelab.models.estimator import LEARNED, Estimator, clone
 from treelab.models.training import Training
 from treelab.waiting import progress_bar
@@ -74,6 +76,16 @@ class TreeModel(Estimator):
                     total[outputs, rows] = parts.sum(axis=1)
                     tick(leaf.size)
         return self._link(np.ascontiguousarray(total.T), self._n_rounds)
+
+    def _splits_on(self, X: Any) -> Bools:
+        """Whether any tree splits on each column of `X`."""
+        used = np.zeros(self.n_features_in_, bool)
+        for trees in self._batches:
+            for nodes in trees.inner_levels():
+                used[trees.column[nodes]] = True
+        if self._schema.by_name and isinstance(X, pd.DataFrame | pd.Series):
+            return as_frame(X).columns.isin(self.feature_names_in_[used])
+        return used
 
     @property
     def feature_importances_(self) -> Floats:

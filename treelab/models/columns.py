@@ -161,6 +161,8 @@ def as_frame(X: Any) -> pd.DataFrame:
 
 def learn_columns(X: Any) -> list[Column]:
     frame = _checked(as_frame(X))
+    if _holds_only_numbers(frame):
+        return [Column(str(name), "number") for name in frame.columns.tolist()]
     return [Column.learn(str(name), values) for name, values in frame.items()]
 
 
@@ -188,6 +190,10 @@ def matched(X: Any, columns: Sequence[Column], by_name: bool, owner: str) -> pd.
 
 
 def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Points:
+    if _holds_only_numbers(frame) and all(column.kind == "number" for column in columns):
+        values = np.array(frame.to_numpy().T, float, order="C")
+        if not (abs(values) >= 2**53).any():  # anything so large needs the checks below
+            return Points(values, np.zeros(len(columns), bool))
     values = np.empty(frame.shape[::-1])
     for row, column, (_, cells) in zip(values, columns, frame.items(), strict=True):
         row[:] = column.encode(cells)
@@ -198,6 +204,11 @@ def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Points:
             "it with a number, or with NaN to treat it as missing."
         )
     return Points(values, np.array([column.kind == "category" for column in columns]))
+
+
+def _holds_only_numbers(frame: pd.DataFrame) -> bool:
+    """Such a table is read whole. Column by column, a wide one would take far longer."""
+    return all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in set(frame.dtypes))
 
 
 def _checked(frame: pd.DataFrame) -> pd.DataFrame:
