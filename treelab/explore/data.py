@@ -76,7 +76,8 @@ class Data:
         self._split_line = ""
         self._names: dict[str, Any] = {"tl": tl, "X": X, "y": y}
         self.is_lesson = X is None and y is None
-        self._run(f"data = {lesson.code if self.is_lesson else 'tl.explore.as_table(X, y)'}")
+        given = "tl.explore.as_table(X, y)  # for X and y, write what you gave the explorer"
+        self._run(f"data = {lesson.code if self.is_lesson else given}")
         self.target: str = lesson.target if self.is_lesson else self.table.columns[-1]
         self.groups = lesson.groups if self.is_lesson else None
         others = [str(name) for name in self.table if name != self.target]
