@@ -360,9 +360,9 @@ tl.explore.compare()
 # **Goal.** By accuracy, find a split that boosting wins outright, and another on which the single tree
 # ties for first place. Either could have been the one on the slide.
 #
-# Over many splits the single tree does fall behind. The ensembles mostly tie by accuracy, and take
-# turns to win by AUC. The splits reuse the same 342 penguins, though, so a hundred of them are not a
-# hundred fresh samples.
+# Over many splits the single tree does fall behind. The ensembles mostly tie by accuracy. By AUC,
+# the forest and boosting take turns to win. The splits reuse the same 342 penguins, though, so a
+# hundred of them are not a hundred fresh samples.
 #
 # ## 9.8 What did we give up?
 #

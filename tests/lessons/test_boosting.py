@@ -213,3 +213,11 @@ def test_the_maps_take_categories_dates_and_missing_values(target):
     error = names["model"].error_curve_.iloc[-1]
     assert drawn == pytest.approx(error**0.5 if target == MASS else error)
     assert go.Figure(explorer.view.figure).data[0].type == "heatmap"
+
+
+def test_an_error_worse_than_no_model_stays_on_the_chart():
+    explorer = tl.explore.boosting(PENGUINS[TWO], PENGUINS["species"])
+    set_controls(explorer, learning_rate=1, B=150)
+    figure = explorer.view.figure
+    [curve] = [trace for trace in figure["data"] if trace.get("name") == "test"]
+    assert explorer.ceiling < unpack(curve["y"]).max() < figure["layout"]["yaxis3"]["range"][1]

@@ -7,6 +7,7 @@ import pytest
 import treelab as tl
 from tools.lessons import make_notebook, read_source
 from treelab.explore.explorers.dependence import interaction_share
+from treelab.plots.arrays import unpack
 
 
 @pytest.fixture(scope="module")
@@ -109,3 +110,14 @@ def test_the_explorer_takes_one_predictor_many_levels_and_unused_predictors():
     assert "12 commonest levels" in str(explorer.view.figure["layout"]["annotations"])
     explorer.controls["first"].value = "u"
     assert "flat" in explorer.view.sentence
+
+
+def test_contours_span_the_surface_and_the_menu_of_views_is_off_where_it_does_nothing():
+    explorer = tl.explore.dependence()
+    explorer.controls["view"].value = "contour"
+    contours = explorer.view.figure["data"][0]
+    span = unpack(contours["z"]).min(), unpack(contours["z"]).max()
+    assert (contours["zmin"], contours["zmax"]) == pytest.approx(span)
+    assert not explorer.controls["view"].disabled
+    explorer.controls["second"].value = "workingday"
+    assert explorer.controls["view"].disabled

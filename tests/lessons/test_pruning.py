@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 import treelab as tl
 from tools.lessons import source_path
 from treelab.explore import Click
+from treelab.plots.arrays import unpack
 
 
 @pytest.fixture(scope="module")
@@ -162,3 +163,12 @@ def test_only_the_first_split_holds_still(notebook):
     firsts = [tree.node_list_[0].split for tree in trees]
     assert all(s.column == "flipper_length_mm" and 203 < s.threshold < 211 for s in firsts)
     assert len({tree.n_leaves_ for tree in trees[:6]}) > 2
+
+
+def test_the_test_curves_valley_is_on_the_chart(explorer):
+    explorer.controls["test"].value = True
+    for _ in range(3):
+        explorer.buttons["New split"].click()
+        figure = explorer.view.figure
+        [curve] = [trace for trace in figure["data"] if trace.get("name") == "test"]
+        assert figure["layout"]["yaxis3"]["range"][0] < unpack(curve["y"]).min()

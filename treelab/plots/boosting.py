@@ -109,7 +109,8 @@ def error_panel(
     if len(trees) == most_trees:  # Until then, the best may be still to come.
         drawn.append(marks.ring(best + 1, errors[1, best], size=17))
         title += f", and the best B: {best + 1:,}"
-    return Panel(drawn, axis("trees, B", ends, log=True), axis(metric, (0, ceiling)), title)
+    top = max(ceiling, 1.05 * errors.max())  # A model can end up worse than no model at all.
+    return Panel(drawn, axis("trees, B", ends, log=True), axis(metric, (0, top)), title)
 
 
 def _colour_strip(limits: Limits, colours: list[Any]) -> Mark:

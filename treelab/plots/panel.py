@@ -146,7 +146,10 @@ def _plot_area(panel: Panel, cell: _Box) -> _Box:
         else:
             right += min(_widest(names) + 50, cell.width / 3)
     if _labels_are_crowded(panel.x, cell.width - left - right):
-        bottom += 0.65 * _widest(panel.x["ticktext"])
+        labels = panel.x["ticktext"]
+        bottom += 0.65 * _widest(labels)
+        # The first label slopes out to the left, and plotly hides it if it leaves the figure.
+        left = max(left, 0.8 * _widest(labels[:1]) - cell.width / 4 / len(labels))
     left, bottom = min(left, cell.width / 2), min(bottom, cell.height / 2)
     return _Box(cell.left + left, cell.right - right, cell.top + top, cell.bottom - bottom)
 

@@ -126,9 +126,18 @@ def plot_importance(importance: Any, *, top: int = 15, height: float | None = No
         importance_panel(table.reindex(order), title=title, colour=colour)
         for (title, table), colour in zip(tables.items(), theme.class_colours(tables), strict=True)
     ]
+    if named is not importance:  # With no title to name the measure, the axis must.
+        panels[0].x["title"]["text"] = _measure(importance)
     if len(order) < len(names):
         panels[-1].marks.append(marks.footnote(f"the top {len(order)} of {len(names):,}"))
     return _sharing_labels(panels, height or 110 + ROW_HEIGHT * len(order))
+
+
+def _measure(importance: Any) -> str:
+    if isinstance(importance, pd.DataFrame | pd.Series):
+        was_shuffled = isinstance(importance, pd.DataFrame) and "std_error" in importance
+        return "importance: the score lost by shuffling" if was_shuffled else "importance"
+    return "importance: the share of impurity removed"
 
 
 def importance_panel(importance: Any, *, title: str = "", colour: str = theme.BLUE) -> Panel:

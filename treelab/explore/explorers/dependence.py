@@ -96,6 +96,7 @@ class DependenceExplorer(Explorer):
             if any(_has_levels(data.table[name]) for name in features):
                 view = "heatmap"  # A surface would slope between levels, where nothing lies.
             panels, sentence = self.pair(model, rows, features, view, of_class)
+        self.controls["view"].disabled = view in ("ice", "heatmap")
         predicted = model.predict(data.X_test)
         if data.has_classes:
             sentence += f" Test accuracy: {tl.accuracy(data.y_test, predicted):.0%}."
@@ -123,16 +124,19 @@ class DependenceExplorer(Explorer):
         surface = table.iloc[:, 2].to_numpy().reshape(len(grids[0]), -1)
         # Averages seldom reach the outcome's extremes. If they do, the limits give way.
         limits = marks.extent([*self.limits(0.03), *marks.extent(surface)])
+        is_flat = np.ptp(surface) <= 1e-9 * (limits[1] - limits[0])
         title = "The average prediction" + ", from above" * (view == "heatmap")
         # The slices name the outcome in full. In 3-D a long name would run into its neighbour.
-        left = pair_panel(table, scales, view, outcome.split()[0], limits, title)
+        # Contours spaced over the outcome's whole range would miss a gentle surface altogether.
+        shading = None if view == "contour" and not is_flat else limits
+        left = pair_panel(table, scales, view, outcome.split()[0], shading, title)
         right = pair_panel(table, scales, "lines", outcome, limits, f"Slices, by {features[1]}")
         for line in right.marks:  # The title names the predictor, which leaves the key more room.
             line["name"] = line["name"].removeprefix(escape(f"{features[1]} = "))
         if any(len(s.levels) == MOST_LEVELS < self.data.table[s.name].nunique() for s in scales):
             right.marks.append(marks.footnote(f"the {MOST_LEVELS} commonest levels"))
         pair = " and ".join(features)
-        if np.ptp(surface) <= 1e-9 * (limits[1] - limits[0]):
+        if is_flat:
             return [left, right], f"The surface is flat: in these rows, the model ignores {pair}."
         low, high = (
             f"{v:.0%}" if self.data.has_classes else number(v) for v in marks.extent(surface)

@@ -108,11 +108,12 @@ class PruneExplorer(Explorer):
             marks.rule(x=alpha, colour=theme.HIGHLIGHT, dash="solid"),
             marks.ring(self.alphas[here], cv[here], size=11) | {"cliponaxis": True},
         ]
-        if test:
-            drawn.append(marks.line(self.alphas, curves["test"], "test", theme.TEST, width=2))
         # The bare root's error would flatten the valley, which is the part to be read.
         low = (cv - 1.5 * error).min()
         high = max(cv[0] + 2 * error[0], (cv.min() + cv.max()) / 2)
+        if test:
+            drawn.append(marks.line(self.alphas, curves["test"], "test", theme.TEST, width=2))
+            low, high = min(low, curves["test"].min()), max(high, curves["test"][0])
         across = axis("α", (self.alphas[0] / 1.3, self.alphas[-1] * 1.3), log=True)
         return Panel(drawn, across, axis("RMSE", marks.padded([low, high])))
 

@@ -118,10 +118,11 @@ class TuningExplorer(Explorer):
             panel.title = f"{('Rough', 'Fine')[place]} grid: CV {metric_title(result.metric)}"
         if self.centre:
             x, y = (values.index(self.centre[name]) for name, values in ROUGH.items())
-            # A veil over the whole grid, with a hole where the fine grid lies.
-            outline = f"M-1,-1H9V9H-1Z M{x - 1.5},{y - 1.5}H{x + 1.5}V{y + 1.5}H{x - 1.5}Z"
-            veil = {"fillcolor": theme.translucent(theme.GREY, 0.6), "line": {"width": 0}}
-            panels[0].marks.append({"type": "path", "path": outline, "fillrule": "evenodd", **veil})
+            # A veil with a hole where the fine grid lies: over the colours, but under the numbers.
+            across = [-1, 9, 9, -1, -1, x - 1.5, x - 1.5, x + 1.5, x + 1.5, x - 1.5]
+            up = [-1, -1, 9, 9, -1, y - 1.5, y + 1.5, y + 1.5, y - 1.5, y - 1.5]
+            veil = {"fill": "toself", "fillcolor": theme.translucent(theme.GREY, 0.6)}
+            panels[0].marks.insert(1, marks.line(across, up, width=0, **marks.SILENT) | veil)
         return arrange(panels, height=410)
 
     def sentence(self, results: list[Any]) -> str:
