@@ -39,9 +39,11 @@ def single_trees(task: Task) -> Models:
     return {"treelab": tl.TreeRegressor(), "scikit-learn": tree.DecisionTreeRegressor()}
 
 
-def forests(task: Task, trees: int, share: float | str = 1 / 3) -> Models:
+def forests(
+    task: Task, trees: int, share: float | str = 1 / 3, leaves: int | None = None
+) -> Models:
     kind = "Classifier" if task.has_classes else "Regressor"
-    settings = {"n_estimators": trees, "random_state": 0}
+    settings = {"n_estimators": trees, "max_leaf_nodes": leaves, "random_state": 0}
     settings["max_features"] = "sqrt" if task.has_classes else share
     ours, theirs = getattr(tl, f"Forest{kind}"), getattr(ensemble, f"RandomForest{kind}")
     return {"treelab": ours(**settings), "scikit-learn": theirs(**settings)}
@@ -157,6 +159,8 @@ def lecture_tuning() -> Entries:
 mass, species, spam, bikeshare = tasks.mass, tasks.species, tasks.spam, tasks.bikeshare
 long, longer = partial(tasks.friedman, 20_000), partial(tasks.friedman, 200_000)
 gappy, ten_classes = partial(long, missing=0.1), partial(tasks.friedman, 5_000, classes=10)
+many_classes = partial(tasks.friedman, 5_000, classes=100)
+very_wide, sparse = partial(tasks.wide, 100, 4_000), partial(tasks.wide, 3_000, 500, ones=0.02)
 
 TARGETS = [
     Race("Forest, 500 trees, penguin species", fitting(species, forests, trees=500), 10),
@@ -189,6 +193,13 @@ OTHERS = [
     Race("Forest, 30 trees, 20,000 x 10, 10% missing", fitting(gappy, forests, trees=30)),
     Race("Forest, 30 trees, 5,000 x 10, 10 classes", fitting(ten_classes, forests, trees=30)),
     Race("Boosting, 20 rounds, 5,000 x 10, 10 classes", fitting(ten_classes, boosters, trees=20)),
+    Race("One full tree, 5,000 x 10, 100 classes", fitting(many_classes, single_trees)),
+    Race("One full tree, 100 x 4,000", fitting(very_wide, single_trees)),
+    Race("One full tree, 3,000 x 500, 2% ones", fitting(sparse, single_trees)),
+    Race(
+        "Forest, 30 trees of 2,000 leaves, 20,000 x 10",
+        fitting(long, forests, trees=30, leaves=2000),
+    ),
     Race("Grow and prune a 20,000-leaf tree", using(pruning, long, single_trees)),
     Race("Permutation importance, spam, 50 trees", using(importance, spam, forests, trees=50)),
 ]

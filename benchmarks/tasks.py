@@ -77,3 +77,11 @@ def friedman(n: int, missing: float = 0, classes: int = 0) -> Task:
         x[rng.random(x.shape) < missing] = np.nan
     table = pd.DataFrame({f"x{j}": column for j, column in enumerate(x)})
     return Task.of(table.assign(y=pd.qcut(y, classes).astype(str) if classes else y), "y")
+
+
+def wide(n: int, p: int, ones: float = 0) -> Task:
+    """A noisy sum of normal columns or, given the share of `ones`, of columns of zeros and ones."""
+    rng = np.random.default_rng(0)
+    x = 1.0 * (rng.random((n, p)) < ones) if ones else rng.normal(size=(n, p))
+    y = x @ rng.normal(size=p) + rng.normal(size=n)
+    return Task.of(pd.DataFrame(x).add_prefix("x").assign(y=y), "y")
