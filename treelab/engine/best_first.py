@@ -25,7 +25,7 @@ class LeafBudget:
         self.left_child: dict[int, int] = {}
         self.levels: list[tuple[Ints, Ints, Stops]] = []  # the nodes that split, and their numbers
         self.first_number, self.inherited = 0, np.full(n_trees, np.inf)  # of the coming level
-        self.highest = np.empty((n_trees, 0))
+        self.highest = np.empty((n_trees, 0))  # each tree's best standings, in rising order
 
     def admit(self, nodes: Ints, tree: Ints, gain: Floats, stops: Stops) -> Bools:
         """Which of a level's `nodes` to split for now. They come in order of their `tree`."""
