@@ -21,7 +21,7 @@ from treelab.plots.panel import Panel, arrange
 from treelab.plots.scales import is_number
 from treelab.plots.text import count, metric_title, number
 
-MOST_TREES, MOST_RATE = 1000, 1
+MOST_TREES = 1000
 FIRST_WAIT, LATER_WAIT = 0.02, 0.25  # Seconds of growing before another view is worth its cost.
 # This many shallow trees on a small table come so soon that an early view would only delay them.
 QUICK_TREES, QUICK_DEPTH, SMALL_TABLE = 500, 3, 2000  # The last counts cells, once for each class.
@@ -40,7 +40,7 @@ class BoostingExplorer(Explorer):
         made = {
             "B": trees,
             "d": controls.slider("Depth d", 3, 1, 6),
-            "learning_rate": controls.log_slider("Learning rate λ", 0.1, 0.001, MOST_RATE),
+            "learning_rate": controls.log_slider("Learning rate λ", 0.1, 0.001, 1),
             "play": controls.play(trees, seconds_per_step=0.12),
         }
         if self.data.has_classes:
@@ -78,18 +78,18 @@ class BoostingExplorer(Explorer):
             if depth <= QUICK_DEPTH:
                 yield from takewhile(lambda m: m.n_estimators < B, self.growing(B, depth, each))
         for depth in sorted(range(1, QUICK_DEPTH + 1), key=lambda depth: abs(depth - d)):
-            if (depth, MOST_RATE) not in self.ready:
+            if depth not in self.ready:
                 job = partial(self.make_ready, depth, rates)
                 yield from self.gradually(("every rate", depth), job)
 
     def make_ready(self, d: int, rates: list[float]) -> Iterator[None]:
         yield  # `gradually` makes no pause before the first step ends.
-        models = fit_at_rates(self.whole(d, MOST_RATE), self.data.X, self.data.y, rates)
-        self.ready.update({(d, model.learning_rate): model for model in models})
+        models = fit_at_rates(self.whole(d, rates[0]), self.data.X, self.data.y, rates)
+        self.ready[d] = {model.learning_rate: model for model in models}
 
     @property
-    def ready(self) -> dict[tuple[int, float], Any]:
-        """Whole models that were fitted ahead, by d and λ."""
+    def ready(self) -> dict[int, dict[float, Any]]:
+        """Whole models that were fitted ahead, by d and then by λ."""
         return self.remember("ready", dict)
 
     def whole(self, d: int, learning_rate: float) -> Any:
@@ -98,7 +98,7 @@ class BoostingExplorer(Explorer):
 
     def growing(self, B: int, d: int, learning_rate: float, first_stop: int = 0) -> Iterator[Any]:
         """The model as it grows, in steps so short that the controls are not kept waiting."""
-        if (model := self.ready.get((d, learning_rate))) is not None:
+        if (model := self.ready.get(d, {}).get(learning_rate)) is not None:
             return iter([model])
         step = 50 if self.is_small else 25
         stops = (10, B, *range(step, MOST_TREES, step))

@@ -126,9 +126,9 @@ class DependenceExplorer(Explorer):
         limits = marks.extent([*self.limits(0.03), *marks.extent(surface)])
         is_flat = np.ptp(surface) <= 1e-9 * (limits[1] - limits[0])
         title = "The average prediction" + ", from above" * (view == "heatmap")
-        # The slices name the outcome in full. In 3-D a long name would run into its neighbour.
         # Contours spaced over the outcome's whole range would miss a gentle surface altogether.
         shading = None if view == "contour" and not is_flat else limits
+        # The slices name the outcome in full. In 3-D a long name would run into its neighbour.
         left = pair_panel(table, scales, view, outcome.split()[0], shading, title)
         right = pair_panel(table, scales, "lines", outcome, limits, f"Slices, by {features[1]}")
         for line in right.marks:  # The title names the predictor, which leaves the key more room.
