@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression
 import treelab as tl
 from tests.examples import CLASSIFIERS, REGRESSORS, mixed_table, small
 from treelab.engine import painting
-from treelab.models import surfaces
+from treelab.evaluate import surfaces
 
 FEATURES = [
     ["smooth"],

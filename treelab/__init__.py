@@ -7,7 +7,6 @@ from treelab import datasets
 from treelab.evaluate.comparison import compare
 from treelab.evaluate.dependence import partial_dependence
 from treelab.evaluate.importance import permutation_importance
-from treelab.evaluate.linear import LinearClassifier, LinearRegressor
 from treelab.evaluate.metrics import accuracy, confusion_matrix, log_loss, rmse, roc_auc, roc_curve
 from treelab.evaluate.splits import kfold, split
 from treelab.evaluate.tuning import tune
@@ -22,6 +21,7 @@ from treelab.models import (
     TreeClassifier,
     TreeRegressor,
 )
+from treelab.models.linear import LinearClassifier, LinearRegressor
 from treelab.tables import read_table
 
 __version__ = "0.1.0"

@@ -10,10 +10,10 @@ import pandas as pd
 from treelab.engine.arrays import BATCH_CELLS
 from treelab.evaluate import inputs
 from treelab.evaluate.any_model import check_model, seeded
-from treelab.evaluate.linear import LinearClassifier, LinearRegressor
 from treelab.evaluate.metrics import METRICS, accuracy
 from treelab.models import is_classifier, outcomes
 from treelab.models.checks import check_paired
+from treelab.models.linear import LinearClassifier, LinearRegressor
 from treelab.models.parameters import as_seed, check_values
 from treelab.models.tree import Tree
 from treelab.waiting import progress_bar

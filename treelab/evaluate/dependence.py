@@ -11,6 +11,7 @@ import pandas as pd
 from treelab import limits
 from treelab.engine.arrays import Floats
 from treelab.evaluate.any_model import check_model, check_probabilities
+from treelab.evaluate.surfaces import surfaces
 from treelab.models import is_classifier
 from treelab.models.additive import TreeModel
 from treelab.models.checks import listed
@@ -18,7 +19,6 @@ from treelab.models.columns import Column, as_frame, in_order, in_own_order
 from treelab.models.estimator import Estimator
 from treelab.models.outcomes import as_numbers
 from treelab.models.parameters import check_values, is_whole
-from treelab.models.surfaces import surfaces
 from treelab.waiting import progress_bar
 
 CELLS_AT_ONCE = 1_000_000

@@ -8,10 +8,15 @@ from ipywidgets import Widget
 
 import treelab as tl
 from treelab.explore import Click, Explorer, View, controls
+from treelab.explore.explorers._bagging_panels import (
+    curve_panel,
+    error_panel,
+    row_places,
+    votes_panel,
+)
 from treelab.explore.explorers._penguins import SPECIES
-from treelab.models.replay import Replay
+from treelab.explore.staged import Replay
 from treelab.plots import marks
-from treelab.plots.bagging import curve_panel, error_panel, row_places, votes_panel
 from treelab.plots.fits import surface_panel
 from treelab.plots.panel import ABOVE, Panel, arrange
 from treelab.plots.text import count, number

@@ -13,10 +13,10 @@ import treelab as tl
 from treelab.evaluate.inputs import class_codes
 from treelab.evaluate.metrics import METRICS
 from treelab.explore import Click, Explorer, View, controls
+from treelab.explore.explorers._boosting_panels import Step, error_panel, map_panels, profile_panels
 from treelab.explore.explorers._penguins import MASS
+from treelab.explore.staged import Replay
 from treelab.models.boosting import fit_at_rates
-from treelab.models.replay import Replay
-from treelab.plots.boosting import Step, error_panel, map_panels, profile_panels
 from treelab.plots.panel import Panel, arrange
 from treelab.plots.scales import is_number
 from treelab.plots.text import count, metric_title, number

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from treelab.engine.arrays import Floats
+from treelab.evaluate.surfaces import surfaces
 from treelab.models.additive import TreeModel
 from treelab.models.ensemble import Ensemble
-from treelab.models.surfaces import surfaces
 
 STRIDE = 100
 

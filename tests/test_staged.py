@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import treelab as tl
-from treelab.models.replay import Replay
+from treelab.explore.staged import Replay
 
 ROWS = tl.datasets.penguins().dropna().iloc[::4]
 GRID = {"flipper_length_mm": np.linspace(170, 235, 9), "sex": ["male", "female"]}
