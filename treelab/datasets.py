@@ -53,6 +53,15 @@ def bikeshare() -> pd.DataFrame:
     return pd.read_csv(bundled("data") / "bikeshare.csv.gz")
 
 
+def bank() -> pd.DataFrame:
+    """Whether each of 4,521 clients `subscribed` after a bank's call: 11.5% did.
+
+    `duration` is known only once the call is over, and `pdays` is −1 for a client who was never
+    contacted before. From Moro, Rita and Cortez (CC BY 4.0).
+    """
+    return pd.read_csv(bundled("data") / "bank.csv.gz")
+
+
 def gapminder() -> pd.DataFrame:
     """Life expectancy and income in 142 countries, every fifth year (Gapminder; CC BY)."""
     from plotly.data import gapminder as load_gapminder
