@@ -1,5 +1,6 @@
 """`X` and `y`, checked once and coded for the engine."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,11 +9,11 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_hashable
 
 from treelab import limits
-from treelab.engine.arrays import Ints
+from treelab.engine.arrays import Bools, Floats, Ints
 from treelab.engine.table import Points
 from treelab.models.checks import as_cells, as_floats, check_paired, listed
 from treelab.models.columns import Column, as_frame, encode, in_order, learn_columns
-from treelab.models.outcomes import is_numeric
+from treelab.models.outcomes import as_array, as_numbers, is_numeric
 
 MOST_NUMBERED_CLASSES = 20  # more whole numbers than this, with gaps between, are a measurement
 
@@ -32,9 +33,13 @@ class Training:
     schema: Schema
     points: Points
     y: np.ndarray  # numbers, or positions in `schema.classes`
+    weight: Floats | None = None  # each above 0, or None if no weights were given
+    kept: Bools | None = None  # which rows of `X` these are, or None if no weight was 0
 
     @classmethod
-    def of(cls, X: Any, y: Any, for_classes: bool) -> "Training":
+    def of(
+        cls, X: Any, y: Any, for_classes: bool, sample_weight: Any = None, class_weight: Any = None
+    ) -> "Training":
         frame = as_frame(X)
         columns = learn_columns(frame)
         outcome = _as_outcome(y)
@@ -43,8 +48,13 @@ class Training:
         check_paired(frame, outcome if has_indexes else outcome.array, "X", "y")
         classes, coded = _class_codes(outcome) if for_classes else (None, _numbers(outcome))
         name = "y" if outcome.name is None else str(outcome.name)
-        schema = Schema(columns, by_name, name, classes)
-        return cls(schema, encode(frame, columns), coded)
+        data = cls(Schema(columns, by_name, name, classes), encode(frame, columns), coded)
+        if sample_weight is not None:
+            weights = _as_weights(sample_weight, "sample_weight")
+            paired = sample_weight if hasattr(sample_weight, "index") else weights
+            check_paired(X if by_name else frame.index, paired, "X", "sample_weight")
+            data = data._times(weights)
+        return data.weighted(class_weight)
 
     @property
     def n_classes(self) -> int:
@@ -56,7 +66,50 @@ class Training:
         if schema.classes is not None:
             present, y = np.unique(y, return_inverse=True)
             schema = replace(schema, classes=schema.classes[present])
-        return Training(schema, self.points.take(rows), y)
+        weight = None if self.weight is None else self.weight[rows]
+        return Training(schema, self.points.take(rows), y, weight)
+
+    def weighted(self, class_weight: Any) -> "Training":
+        """With each row's weight multiplied by its class's. "balanced" evens the classes out."""
+        if class_weight is None:
+            return self
+        assert self.schema.classes is not None
+        if isinstance(class_weight, str) and class_weight == "balanced":
+            totals = np.bincount(self.y, self.weight)
+            return self._times((totals.mean() / totals)[self.y])
+        if not isinstance(class_weight, Mapping):
+            raise ValueError(
+                'class_weight must be None, "balanced", or a dict of classes and their weights, '
+                f"not {class_weight!r}."
+            )
+        classes = pd.Index(self.schema.classes).tolist()
+        if unknown := [label for label in class_weight if label not in classes]:
+            raise ValueError(
+                f"class_weight names {listed(unknown)}, but the classes of y are "
+                f"{listed(classes)}. Use those as its keys."
+            )
+        weights = [class_weight.get(label, 1) for label in classes]
+        return self._times(_as_weights(weights, "class_weight")[self.y])
+
+    def _times(self, factor: Floats) -> "Training":
+        """With the weights multiplied, and without the rows that then have none."""
+        data = replace(self, weight=factor if self.weight is None else self.weight * factor)
+        if factor.all():
+            return data
+        kept = np.ones(len(self.y), bool) if self.kept is None else self.kept.copy()
+        kept[kept] = factor > 0
+        return replace(data.take(np.flatnonzero(factor)), kept=kept)
+
+
+def _as_weights(given: Any, name: str) -> Floats:
+    weights = as_numbers(as_array(given, name), name, "Convert it with pd.to_numeric.")
+    if weights.min() < 0:
+        raise ValueError(f"{name} holds a negative weight, {weights.min():g}. Use 0 or more.")
+    if not weights.any():
+        raise ValueError(f"Every weight in {name} is zero. Give some rows a weight above 0.")
+    if weights.max() > 1e30 or weights[weights > 0].min() < 1e-30:
+        raise ValueError(f"{name} would not add up in a float. Keep it between 1e-30 and 1e30.")
+    return weights
 
 
 def _as_outcome(y: Any) -> pd.Series:
