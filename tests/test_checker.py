@@ -1,5 +1,6 @@
 """The checker itself, tried with what students really write."""
 
+import json
 import sys
 
 import numpy as np
@@ -10,9 +11,11 @@ from IPython.utils.capture import capture_output
 from test_exercises import manual_lesson, run_cells
 
 import treelab as tl
-from treelab.exercises import running, session
+from treelab.exercises import Lesson, running, session
+from treelab.exercises import lesson as declaring
 from treelab.exercises.describing import describe
 from treelab.exercises.matching import difference, was_changed
+from treelab.exercises.record import fingerprint
 
 RIGHT = "((y - y.mean()) ** 2).sum()"
 
@@ -20,8 +23,8 @@ RIGHT = "((y - y.mean()) ** 2).sum()"
 @pytest.fixture(autouse=True)
 def lesson(monkeypatch):
     lesson = manual_lesson()
-    monkeypatch.setattr(session, "catalogue", lambda: ([lesson], {}))
-    monkeypatch.setattr(session, "_record", {})
+    monkeypatch.setattr(declaring, "_declared", [lesson])
+    monkeypatch.setattr(session, "_latest", {})
     return lesson
 
 
@@ -71,7 +74,8 @@ def test_not_yet_shows_the_smallest_failing_input():
         "  Given y:      [1.0, 2.0, 6.0]\n"
         "  Expected:     14.0\n"
         "  You returned: 4.66667\n"
-        "  You printed:  hello"
+        "  You printed:  hello\n"
+        'For a hint, run `tl.hint("rss")`.'
     )
     assert (
         tl.check("rss", written("n = 1; return y[n + 9]")).evidence["Stopped at"]
@@ -182,24 +186,51 @@ def test_hints_come_one_at_a_time(lesson):
     assert "no hints" in tl.hint("leaf_value").message
 
 
-def test_progress_is_the_latest_state_of_the_whole_lesson():
+def test_the_summary_holds_only_what_a_restart_and_run_all_would_give():
     assert "Nothing has been checked" in repr(tl.progress())
-    for answer in (..., "a", "b"):
-        tl.check("leaf_value", answer)
-    tl.hint("rss")
-    tl.check("first_split", "Flippers first.")
+    own = Lesson("week_1", "Week 1")
+    own.value("mean", 2, title="a mean")
+    own.question("why", "a", {"Noise.": "Yes.", "Bias.": "No."}, title="the cause")
+    own.reading("say", ["Noise."], title="explain", asks="Why is it so?")
+    own.value("median", 3, title="a median", optional=True)
+    for answer in (..., "b", "a", "a"):
+        tl.check("why", answer)
+    tl.hint("mean")
+    tl.check("median", 4)
+    tl.check("say", "Few rows.\n    Much noise.")
     assert repr(tl.progress("Group 4")).splitlines() == [
         "Progress of Group 4",
         "",
-        "Growing a tree: 1 of 5 correct, 1 of 1 written",
-        "  ○ rss          code      not attempted  1 hint",
-        "  ○ resample     code      not attempted",
-        "  ○ leaf_means   code      not attempted",
-        "  ○ rss_by_hand  by hand   not attempted",
-        "  ✓ leaf_value   question  correct        2 checks",
-        "  ✎ first_split  reading   recorded       1 check",
-        "      > Flippers first.",
+        "Week 1: 1 of 2 correct, 1 of 1 written. Optional: 0 of 1 correct.",
+        "  ○ not attempted  Exercise: a mean",
+        "  ✓ correct        Question: the cause",
+        "  ✎ recorded       Question: explain",
+        "      Why is it so?",
+        "      > Few rows.",
+        "      > Much noise.",
+        "  ✗ not yet        Exercise: a median (optional)",
     ]
+
+
+def test_a_lesson_declared_again_replaces_the_old_one():
+    old = Lesson("week_1", "Week 1")
+    old.value("mean", 2)
+    old.value("dropped", 2)
+    assert tl.check("mean", 2).status == "correct"
+    Lesson("week_1", "Week 1").value("mean", 3)
+    assert [tl.check(name, 2).status for name in ("mean", "dropped")] == ["not yet", "unknown"]
+
+
+def test_a_question_takes_its_options_or_their_letters(lesson):
+    lesson.question("texts", "b", {"The median.": "Too robust.", "The mean.": "Least squares."})
+    lesson.question("letters", "b", {"b": "Least squares.", "a": "Too robust."})
+    assert lesson.exercises["texts"].options == {"a": "The median.", "b": "The mean."}
+    assert lesson.exercises["letters"].options == {}
+    for name in ("texts", "letters"):
+        assert repr(tl.check(name, "b")) == f"✓ {name}: correct\n(b) Least squares."
+        assert repr(tl.check(name, "a")) == f"✗ {name}: not yet\n(a) Too robust."
+    with pytest.raises(ValueError, match="an option's letter: a, b"):
+        lesson.question("neither", "c", {"Yes.": "Because.", "No.": "As."})
 
 
 def test_students_text_stays_text():
@@ -211,12 +242,55 @@ def test_students_text_stays_text():
         assert "&lt;i&gt;" in card._repr_html_()
 
 
-def test_each_card_in_a_cell_shows_once():
-    shell = InteractiveShell.instance(user_ns={"tl": tl})
-    try:
+@pytest.fixture
+def outputs_of():
+    shell = InteractiveShell.instance(user_ns={"tl": tl, "np": np})
+
+    def run(cell):
         with capture_output() as shown:
-            shell.run_cell("tl.hint('rss')\ntl.check('rss', ...)", store_history=True)
-    finally:
-        InteractiveShell.clear_instance()
-    headings = [output.data["text/plain"].splitlines()[0] for output in shown.outputs]
+            shell.run_cell(cell, store_history=True).raise_error()
+        return shown.outputs
+
+    yield run
+    InteractiveShell.clear_instance()
+
+
+def test_each_card_in_a_cell_shows_once(outputs_of):
+    outputs = outputs_of("tl.hint('rss')\ntl.check('rss', ...)")
+    headings = [output.data["text/plain"].splitlines()[0] for output in outputs]
     assert headings == ["→ rss: hint", "○ rss: not attempted"]
+
+
+def test_a_check_leaves_a_record_of_itself_and_its_cell(outputs_of):
+    cell = "card = tl.check('rss_by_hand', 14 / 3)"
+    assert outputs_of(cell)[0].metadata["treelab_check"] == {
+        "version": 1,
+        "lesson": "01_growing",
+        "exercise": "rss_by_hand",
+        "title": "Exercise: rss_by_hand",
+        "kind": "by hand",
+        "optional": False,
+        "status": "not yet",
+        "mistake": "That is the variance: do not divide by 3.",
+        "asks": "",
+        "answer": None,
+        "cell": "a221f6e70bfa",
+    }
+    assert fingerprint(cell + "\r\n") == "a221f6e70bfa" != fingerprint(cell.replace(" / 3", ""))
+    assert not outputs_of("card")[0].metadata
+
+
+@pytest.mark.parametrize(
+    ("answer", "kept"),
+    [
+        ("np.float64(1) / 3", 1 / 3),
+        ("('age', np.int64(4), np.True_)", ["age", 4, True]),
+        ("{'cut': np.array([0.5, np.nan])}", {"cut": [0.5, "nan"]}),
+        ("(..., 2)", None),
+    ],
+)
+def test_homework_is_kept_as_json_with_no_verdict(answer, kept, lesson, outputs_of):
+    lesson.unmarked("homework")
+    record = outputs_of(f"tl.check('homework', {answer})")[0].metadata["treelab_check"]
+    assert record["status"] == ("recorded" if kept else "not attempted")
+    assert json.loads(json.dumps(record, allow_nan=False))["answer"] == kept

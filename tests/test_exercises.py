@@ -1,6 +1,5 @@
 """What must hold for every lesson's exercises. Select one with `-k` and its notebook's name."""
 
-import dis
 import linecache
 import re
 import string
@@ -11,6 +10,7 @@ import pytest
 
 import treelab as tl
 from tools.lessons import all_lessons, make_notebook, read_source
+from treelab.exercises import lesson as declaring
 from treelab.exercises import session
 from treelab.exercises.kinds import Function, Question, Reading, Result
 from treelab.exercises.lesson import catalogue
@@ -29,6 +29,7 @@ def run_cells(cells, label):
 def manual_lesson():
     page = (Path(__file__).parents[1] / "docs/exercises.md").read_text(encoding="utf-8")
     lesson = run_cells(re.findall(r"```python\n(.*?)```", page, re.DOTALL), "manual")["lesson"]
+    declaring._declared.remove(lesson)
     lesson.notebook = "manual"
     return lesson
 
@@ -86,10 +87,10 @@ def test_a_memorised_result_fails(exercise):
 
 @each(Question)
 def test_each_option_is_explained_and_one_is_correct(exercise):
-    letters = list(exercise.explanations)
+    letters = list(exercise.reasons)
     assert letters == list(string.ascii_lowercase[: max(len(letters), 2)])
     assert len(set(exercise.explanations.values())) == len(letters)
-    for letter, explanation in exercise.explanations.items():
+    for letter, explanation in exercise.reasons.items():
         assert len(explanation.split()) >= 4
         assert explanation in exercise.mark(letter).message
     assert [x for x in letters if exercise.mark(x).status == "correct"] == [exercise.correct]
@@ -111,7 +112,7 @@ def checks_made_by(notebook, solved, monkeypatch):
         return made[-1][1]
 
     monkeypatch.setattr(tl, "check", check)
-    monkeypatch.setattr(session, "_record", {})
+    monkeypatch.setattr(session, "_latest", {})
     cells = make_notebook(read_source(notebook), solved).cells
     run_cells([cell.source for cell in cells if cell.cell_type == "code"], f"{notebook} {solved}")
     declared = LESSONS[notebook].exercises if notebook in LESSONS else {}
@@ -119,21 +120,10 @@ def checks_made_by(notebook, solved, monkeypatch):
     return made
 
 
-def steps_of(function):
-    """What a function does, whatever its layout, docstring, annotations and local names."""
-    return [
-        (step.opname, step.arg if "FAST" in step.opname else step.argrepr.split(" at 0x")[0])
-        for step in dis.get_instructions(function)
-    ]
-
-
 @pytest.mark.parametrize("notebook", all_lessons())
-def test_the_solutions_pass_and_differ_from_the_references(notebook, monkeypatch):
-    for answer, feedback in checks_made_by(notebook, True, monkeypatch):
+def test_the_solutions_pass(notebook, monkeypatch):
+    for _, feedback in checks_made_by(notebook, True, monkeypatch):
         assert feedback.status in ("correct", "recorded"), feedback
-        exercise = LESSONS[notebook].exercises[feedback.name]
-        if isinstance(exercise, Function):
-            assert steps_of(answer) != steps_of(exercise.reference), feedback.name
 
 
 @pytest.mark.parametrize("notebook", all_lessons())

@@ -1,6 +1,6 @@
 """Exercises that check themselves. Students call `check`, `hint` and `progress`."""
 
-from treelab.exercises.lesson import Lesson
+from treelab.exercises.lesson import Lesson, all_lessons, find
 from treelab.exercises.session import check, hint, progress
 
-__all__ = ["Lesson", "check", "hint", "progress"]
+__all__ = ["Lesson", "all_lessons", "check", "find", "hint", "progress"]

@@ -3,12 +3,16 @@
 import re
 import sys
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from html import escape
 from typing import Any
 
+from treelab.exercises.describing import describe
+from treelab.exercises.record import KEY, Record, fingerprint
+
 CORRECT, NOT_YET, NOT_ATTEMPTED = "correct", "not yet", "not attempted"
 RECORDED, HINT, UNKNOWN = "recorded", "hint", "unknown"
+WITHOUT_VERDICT = ("reading", "unmarked")  # kinds of exercise
 
 # Each colour is dark enough to carry white text, and the mark says the same without colour.
 LOOKS = {
@@ -20,12 +24,14 @@ LOOKS = {
     UNKNOWN: ("?", "#6b7280"),
 }
 CODE = "font-family:var(--jp-code-font-family,monospace);background-color:transparent;color:inherit"
+FAINT = "opacity:0.8"
 CELL = "text-align:left;vertical-align:baseline;border:none;padding:2px 18px 2px 0"
 
 
 class Card:
     """Subclasses give `__repr__` and `_repr_html_`."""
 
+    record: Record | None = None
     _shown_in_cell: int | None = None
 
     def _repr_html_(self) -> str:
@@ -34,9 +40,16 @@ class Card:
     def show(self) -> None:
         """In a notebook, appear at once, so that a hint and a check can share a cell."""
         shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-        if shell is not None and self._shown_in_cell != shell.execution_count:
-            self._shown_in_cell = shell.execution_count
-            shell.display_pub.publish({"text/plain": repr(self), "text/html": self._repr_html_()})
+        if shell is None or self._shown_in_cell == shell.execution_count:
+            return
+        metadata = {}
+        # A card that is shown again from a later cell is not a check made by that cell.
+        if self.record and self._shown_in_cell is None:
+            source = shell.history_manager.input_hist_raw[-1]
+            metadata[KEY] = asdict(self.record) | {"cell": fingerprint(source)}
+        self._shown_in_cell = shell.execution_count
+        forms = {"text/plain": repr(self), "text/html": self._repr_html_()}
+        shell.display_pub.publish(forms, metadata)
 
     _ipython_display_ = show
 
@@ -48,6 +61,9 @@ class Feedback(Card):
     message: str
     evidence: dict[str, str] = field(default_factory=dict)  # label -> a value, written out
     points: tuple[str, ...] = ()
+    footer: str = ""
+    mistake: str = ""  # for the record
+    kept: Any = None  # for the record: an answer that gets no verdict
 
     def __repr__(self) -> str:
         lines = [f"{LOOKS[self.status][0]} {self.name}: {self.status}", self.message]
@@ -55,7 +71,7 @@ class Feedback(Card):
         width = max(map(len, self.evidence), default=0) + 4
         for label, value in self.evidence.items():
             lines.append(f"  {label}:".ljust(width) + textwrap.indent(value, " " * width)[width:])
-        return "\n".join(lines)
+        return "\n".join([*lines, self.footer]).rstrip()
 
     def _repr_html_(self) -> str:
         body = f'<div style="margin-top:6px">{_prose(self.message)}</div>'
@@ -64,66 +80,43 @@ class Feedback(Card):
             body += f'<ul style="margin:4px 0 0">{items}</ul>'
         rows = [[_faint(label), _verbatim(value)] for label, value in self.evidence.items()]
         heading = f"{_badge(self.status)} &nbsp;{_code(escape(self.name))}"
-        return _panel(LOOKS[self.status][1], heading + body + _table(rows))
-
-
-@dataclass
-class Entry:
-    """One exercise's line in the summary."""
-
-    name: str
-    kind: str
-    status: str = NOT_ATTEMPTED
-    tries: int = 0
-    hints: int = 0
-    written: str = ""
-
-    @property
-    def effort(self) -> str:
-        counts = [(self.tries, "check"), (self.hints, "hint")]
-        return ", ".join(f"{n} {noun}{'s' * (n > 1)}" for n, noun in counts if n)
+        body += _table(rows)
+        if self.footer:
+            body += f'<div style="margin-top:8px;{FAINT}">{_prose(self.footer)}</div>'
+        return _panel(LOOKS[self.status][1], heading + body)
 
 
 @dataclass(repr=False)
 class Progress(Card):
-    lessons: dict[str, list[Entry]]  # by title
+    """Only what a restart and Run All would give again, so no counts of tries or hints."""
+
+    lessons: dict[str, list[Record]]  # by title
     student: str = ""
 
     def __repr__(self) -> str:
         lines = [self._heading()]
-        for title, entries in self.lessons.items():
-            lines += ["", f"{title}: {_tally(entries)}"]
-            width = max(len(entry.name) for entry in entries)
-            for entry in entries:
-                name = f"{LOOKS[entry.status][0]} {entry.name:{width}}"
-                lines.append(
-                    f"  {name}  {entry.kind:8}  {entry.status:13}  {entry.effort}".rstrip()
-                )
-                if entry.written:
-                    lines.append(textwrap.indent(entry.written, "      > "))
+        for title, records in self.lessons.items():
+            lines += ["", f"{title}: {_tally(records)}"]
+            for record in records:
+                lines.append(f"  {LOOKS[record.status][0]} {record.status:13}  {record.title}")
+                if record.status == RECORDED:
+                    lines += [textwrap.indent(record.asks, " " * 6)] if record.asks else []
+                    lines.append(textwrap.indent(_written(record), "      > "))
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         body = f'<div style="font-size:1.15em;font-weight:600">{escape(self._heading())}</div>'
-        for title, entries in self.lessons.items():
+        for title, records in self.lessons.items():
             bar = "".join(
-                f'<span style="flex:1;height:8px;border-radius:4px;background:{LOOKS[e.status][1]}'
-                f'{"44" if e.status == NOT_ATTEMPTED else ""}"></span>'
-                for e in entries
+                f'<span style="flex:1;height:8px;border-radius:4px;background:{LOOKS[r.status][1]}'
+                f'{"44" if r.status == NOT_ATTEMPTED else ""}"></span>'
+                for r in records
+                if not r.optional
             )
-            rows = [
-                [_badge(e.status), _code(escape(e.name)), _faint(e.kind), _faint(e.effort)]
-                for e in entries
-            ]
+            rows = [[_badge(record.status), _item(record)] for record in records]
             body += (
-                f'<div style="margin-top:10px"><b>{escape(title)}</b>: {_tally(entries)}</div>'
+                f'<div style="margin-top:10px"><b>{escape(title)}</b>: {_tally(records)}</div>'
                 f'<div style="display:flex;gap:3px;margin-top:6px">{bar}</div>{_table(rows)}'
-            )
-            body += "".join(
-                f'<div style="margin-top:8px">{_code(escape(e.name))}</div>'
-                f'<div style="white-space:pre-wrap;padding-left:14px">{escape(e.written)}</div>'
-                for e in entries
-                if e.written
             )
         return _panel(LOOKS[RECORDED][1], body)
 
@@ -135,11 +128,32 @@ class Progress(Card):
         return f"Progress of {self.student}" if self.student else "Your progress"
 
 
-def _tally(entries: list[Entry]) -> str:
-    readings = [entry.status for entry in entries if entry.kind == "reading"]
-    marked = [entry.status for entry in entries if entry.kind != "reading"]
-    tally = f"{marked.count(CORRECT)} of {len(marked)} correct"
-    return tally + (f", {readings.count(RECORDED)} of {len(readings)} written" if readings else "")
+def _tally(records: list[Record]) -> str:
+    """Such as "5 of 8 correct, 1 of 1 written. Optional: 0 of 2 correct."."""
+    core, optional = (_counts([r for r in records if r.optional == flag]) for flag in (False, True))
+    return " ".join(filter(None, [core and f"{core}.", optional and f"Optional: {optional}."]))
+
+
+def _counts(records: list[Record]) -> str:
+    written = [r.status == RECORDED for r in records if r.kind in WITHOUT_VERDICT]
+    correct = [r.status == CORRECT for r in records if r.kind not in WITHOUT_VERDICT]
+    counts = {"correct": correct, "written": written}
+    return ", ".join(f"{sum(done)} of {len(done)} {word}" for word, done in counts.items() if done)
+
+
+def _item(record: Record) -> str:
+    """An exercise's title, then any written answer under its question."""
+    if record.status != RECORDED:
+        return _prose(record.title)
+    return (
+        f'{_prose(record.title)}<div style="font-style:italic;{FAINT}">{_prose(record.asks)}</div>'
+        f'<div style="white-space:pre-wrap;border-left:2px solid {LOOKS[RECORDED][1]};'
+        f'padding-left:10px;margin:4px 0">{escape(_written(record))}</div>'
+    )
+
+
+def _written(record: Record) -> str:
+    return record.answer if isinstance(record.answer, str) else describe(record.answer)
 
 
 def _panel(colour: str, body: str) -> str:
@@ -179,4 +193,4 @@ def _verbatim(text: str) -> str:
 
 
 def _faint(text: str) -> str:
-    return f'<span style="opacity:0.75;white-space:nowrap">{escape(text)}</span>'
+    return f'<span style="{FAINT};white-space:nowrap">{escape(text)}</span>'

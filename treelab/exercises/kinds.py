@@ -3,8 +3,9 @@
 import copy
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
+from string import ascii_lowercase
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,19 +14,34 @@ from treelab.exercises.blanks import helpers, is_blank
 from treelab.exercises.cards import CORRECT, NOT_ATTEMPTED, NOT_YET, RECORDED, Feedback
 from treelab.exercises.describing import describe, shortened
 from treelab.exercises.matching import difference, was_changed
+from treelab.exercises.record import Record, as_json
 from treelab.exercises.running import SECONDS_ALLOWED, Outcome, TooSlow, run
 
 Judge = Callable[..., str | None]  # says what is wrong, or gives None
 
 
-@dataclass
+@dataclass(eq=False)
 class Exercise:
     name: str
-    hints: Sequence[str] = field(default=(), kw_only=True)
-    takeaway: str = field(default="", kw_only=True)  # said after a correct answer
+    _: KW_ONLY
+    title: str = ""  # as in the notebook's heading, after "Exercise:" or "Question:"
+    optional: bool = False
+    hints: Sequence[str] = ()
+    takeaway: str = ""  # said after a correct answer
+    asks: str = ""  # the question that the summary prints above a written answer
+    lesson: str = field(default="", init=False)
 
     kind: ClassVar[str]
+    noun: ClassVar[str] = "Exercise"
     invitation: ClassVar[str] = "Replace the `...` with your answer, then run the cell again."
+
+    @property
+    def heading(self) -> str:
+        return f"{self.noun}: {self.title or self.name}" + " (optional)" * self.optional
+
+    def record(self, status: str, mistake: str = "", answer: Any = None) -> Record:
+        about = (self.lesson, self.name, self.heading, self.kind, self.optional)
+        return Record(*about, status, mistake, self.asks, answer)
 
     def mark(self, answer: Any) -> Feedback:
         if answer is ... or answer is None:
@@ -48,11 +64,13 @@ class Exercise:
     def _correct(self, message: str) -> Feedback:
         return Feedback(self.name, CORRECT, f"{message} {self.takeaway}".strip())
 
-    def _not_yet(self, message: str, evidence: dict[str, str] | None = None) -> Feedback:
-        return Feedback(self.name, NOT_YET, message, evidence or {})
+    def _not_yet(
+        self, message: str, evidence: dict[str, str] | None = None, mistake: str = ""
+    ) -> Feedback:
+        return Feedback(self.name, NOT_YET, message, evidence or {}, mistake=mistake)
 
 
-@dataclass
+@dataclass(eq=False)
 class Function(Exercise):
     """The student writes a function, which is tried on each of `cases(rng)`, smallest first."""
 
@@ -61,6 +79,8 @@ class Function(Exercise):
     mistakes: Mapping[str, Callable[..., Any]]  # message -> a function that makes the mistake
     judge: Judge | None = None  # judge(result, *arguments), where many results are right
     tolerance: float = 0
+    draw: Callable[[np.random.Generator, int], Any] | None = None  # one input of about n rows
+    draws: int = 40
 
     kind = "code"
     invitation = "Replace each `...` in the function with your code, then run the cell again."
@@ -68,7 +88,11 @@ class Function(Exercise):
     @cached_property
     def trials(self) -> list[tuple[tuple[Any, ...], Outcome]]:
         """Each case's arguments, with what the reference makes of them."""
-        cases = [c if isinstance(c, tuple) else (c,) for c in self.cases(np.random.default_rng(0))]
+        rng = np.random.default_rng(0)
+        inputs = list(self.cases(rng))
+        if self.draw:
+            inputs += [self.draw(rng, round(n)) for n in np.geomspace(2, 30, self.draws)]
+        cases = [c if isinstance(c, tuple) else (c,) for c in inputs]
         trials = [(arguments, run(self.reference, arguments)) for arguments in cases]
         for _, expected in trials:
             if expected.error:
@@ -90,7 +114,8 @@ class Function(Exercise):
             outcome = run(answer, arguments)
             if fault := self._fault(answer, outcome, arguments, expected):
                 known = None if isinstance(outcome.error, TooSlow) else self._known_mistake(answer)
-                return self._not_yet(known or fault, self._evidence(outcome, arguments, expected))
+                message, evidence = known or fault, self._evidence(outcome, arguments, expected)
+                return self._not_yet(message, evidence, message * (message in self.mistakes))
         return self._correct(f"Right on all {len(self.trials)} inputs.")
 
     def _fault(
@@ -157,7 +182,7 @@ class Function(Exercise):
         return evidence
 
 
-@dataclass
+@dataclass(eq=False)
 class Result(Exercise):
     """The student computes something: a table, a fitted model, a figure. It is never revealed."""
 
@@ -184,7 +209,8 @@ class Result(Exercise):
             for message, mistake in self.mistakes.items()
             if not _ask(difference, answer, mistake(), self.tolerance)
         )
-        return self._not_yet(next(known, fault), {"You gave": describe(answer)})
+        message, evidence = next(known, fault), {"You gave": describe(answer)}
+        return self._not_yet(message, evidence, message * (message in self.mistakes))
 
 
 class Value(Result):
@@ -193,43 +219,72 @@ class Value(Result):
     kind = "by hand"
 
 
-@dataclass
+@dataclass(eq=False)
 class Question(Exercise):
-    """Multiple choice. The options are in the notebook; `explanations` has a letter for each."""
+    """Multiple choice. The options are lettered in order, and the builder prints them."""
 
-    correct: str
+    correct: str  # a letter
+    # Why each option is right, or tempting and wrong. The key is the option's text, or only its
+    # letter if the options are written out in the notebook.
     explanations: Mapping[str, str]
 
     kind = "question"
+    noun = "Question"
     invitation = "Replace the `...` with your option's letter, in quotes, then run the cell again."
+
+    def __post_init__(self) -> None:
+        lettered = set(self.explanations) <= set(ascii_lowercase)
+        letters = list(self.explanations) if lettered else ascii_lowercase
+        self.reasons = dict(zip(letters, self.explanations.values(), strict=False))
+        self.options = {} if lettered else dict(zip(letters, self.explanations, strict=False))
+        if self.correct not in self.reasons:
+            choices = ", ".join(self.reasons)
+            raise ValueError(f"In {self.name!r}, correct must be an option's letter: {choices}.")
 
     def _mark(self, answer: Any) -> Feedback:
         letter = answer.strip(" ().").lower() if isinstance(answer, str) else None
         if letter == "":
             return Feedback(self.name, NOT_ATTEMPTED, self.invitation)
-        if letter is None or letter not in self.explanations:
-            letters = ", ".join(f'`"{option}"`' for option in self.explanations)
+        if letter is None or letter not in self.reasons:
+            letters = ", ".join(f'`"{option}"`' for option in self.reasons)
             return self._not_yet(f"Answer with one of {letters}.", {"You gave": describe(answer)})
-        verdict = self._correct if letter == self.correct else self._not_yet
-        return verdict(f"({letter}) {self.explanations[letter]}")
+        message = f"({letter}) {self.reasons[letter]}"
+        if letter == self.correct:
+            return self._correct(message)
+        return self._not_yet(message, mistake=f"({letter}) {self.options.get(letter, '')}".strip())
 
 
-@dataclass
+@dataclass(eq=False)
 class Reading(Exercise):
     """A written answer. A machine cannot mark it, so it is kept for the summary."""
 
     covers: Sequence[str]
 
     kind = "reading"
+    noun = "Question"
     invitation = "Replace the `...` with a few sentences, in quotes, then run the cell again."
 
     def _mark(self, answer: Any) -> Feedback:
         if not isinstance(answer, str):
-            return self._not_yet("Write your answer as text, in quotes.")
+            return self._not_yet("Write your answer as text, between triple quotes.")
         if not answer.strip(" \t\n.…"):
             return Feedback(self.name, NOT_ATTEMPTED, self.invitation)
         message = "Kept for `tl.progress()`, unmarked. Compare it with what a good answer covers:"
-        return Feedback(self.name, RECORDED, message, points=tuple(self.covers))
+        text = inspect.cleandoc(answer).strip()
+        return Feedback(self.name, RECORDED, message, points=tuple(self.covers), kept=text)
+
+
+class Unmarked(Exercise):
+    """Homework: the answer is kept for the instructor, who alone has the key."""
+
+    kind = "unmarked"
+
+    def _mark(self, answer: Any) -> Feedback:
+        if is_blank(answer):
+            return Feedback(self.name, NOT_ATTEMPTED, self.invitation)
+        message = "Kept for marking. Save the notebook before you hand it in."
+        evidence = {"You gave": describe(answer)}
+        return Feedback(self.name, RECORDED, message, evidence, kept=as_json(answer))
 
 
 def _ask(judge: Judge, answer: Any, *context: Any) -> str | None:

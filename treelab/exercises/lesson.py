@@ -8,16 +8,24 @@ from importlib import import_module
 from typing import Any
 
 from treelab.exercises import lessons
-from treelab.exercises.kinds import Exercise, Function, Question, Reading, Result, Value
+from treelab.exercises.kinds import Exercise, Function, Question, Reading, Result, Unmarked, Value
+
+_declared: list["Lesson"] = []
 
 
-@dataclass
+@dataclass(eq=False)
 class Lesson:
-    """Each method adds one exercise, and takes the fields of its kind in `kinds.py`."""
+    """A lesson's exercises. Wherever it is declared, `tl.check` knows them from then on.
+
+    Each method adds one exercise, and takes the fields of its kind in `kinds.py`.
+    """
 
     notebook: str  # the file's name without its ending, such as "01_growing"
     title: str
     exercises: dict[str, Exercise] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        _declared.append(self)
 
     def function(self, name: str, *fields: Any, **named: Any) -> None:
         self._add(Function(name, *fields, **named))
@@ -42,9 +50,12 @@ class Lesson:
     def reading(self, name: str, *fields: Any, **named: Any) -> None:
         self._add(Reading(name, *fields, **named))
 
+    def unmarked(self, name: str, **named: Any) -> None:
+        self._add(Unmarked(name, **named))
+
     def _add(self, exercise: Exercise) -> None:
-        if exercise.name in self.exercises:
-            raise ValueError(f"{self.notebook} has two exercises named {exercise.name!r}.")
+        """A name that is declared again is replaced, as happens whenever its cell is rerun."""
+        exercise.lesson = self.notebook
         self.exercises[exercise.name] = exercise
 
 
@@ -52,9 +63,23 @@ def _itself(value: Any) -> Any:
     return value
 
 
+def find(name: Any) -> Exercise | None:
+    """The exercise of this name. Where two lessons share a name, the later has it."""
+    exercises = {key: e for lesson in all_lessons() for key, e in lesson.exercises.items()}
+    return exercises.get(name) if isinstance(name, str) else None
+
+
+def all_lessons() -> list[Lesson]:
+    """The workbook's lessons and then the user's own, each as it was last declared."""
+    ours = catalogue()[0]
+    lessons = ours + [lesson for lesson in _declared if lesson not in ours]
+    latest = {lesson.notebook: lesson for lesson in lessons}
+    return [lesson for lesson in lessons if latest[lesson.notebook] is lesson]
+
+
 @cache
 def catalogue() -> tuple[list[Lesson], dict[str, str]]:
-    """The lessons in order, and why any module failed to load: one must not take down the rest."""
+    """The workbook's lessons, and why any failed to load: one must not take down the rest."""
     found, broken = [], {}
     for module in pkgutil.iter_modules(lessons.__path__):
         if module.name.startswith("_"):

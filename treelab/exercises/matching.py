@@ -14,7 +14,7 @@ SEQUENCES = (list, tuple, range, np.ndarray, pd.Series, pd.Index, pd.api.extensi
 
 def difference(got: Any, expected: Any, tolerance: float = 0, where: str = "") -> str | None:
     """A sentence on the first way that `got` differs, or None. It never gives `expected` away."""
-    got, expected = _unwrapped(got), _unwrapped(expected)
+    got, expected = unwrapped(got), unwrapped(expected)
     subject = f"Item `{where}` of the result" if where else "The result"
     if isinstance(expected, pd.Series) and expected.index.dtype.kind != "i":
         expected = expected.to_dict() if isinstance(got, pd.Series | Mapping) else expected
@@ -68,7 +68,7 @@ def was_changed(before: Any, after: Any) -> bool:
     return isinstance(before, str | Real | set) and before == before and before != after
 
 
-def _unwrapped(value: Any) -> Any:
+def unwrapped(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic | np.ndarray) and not value.ndim else value
 
 

@@ -1,31 +1,23 @@
-"""`check`, `hint` and `progress`, and the record that they share while the kernel runs."""
+"""`check`, `hint` and `progress`, and what they share while the kernel runs."""
 
 import difflib
-import inspect
-from dataclasses import replace
+from collections import Counter
 from typing import Any
 
 from treelab.exercises.blanks import helpers
-from treelab.exercises.cards import (
-    HINT,
-    NOT_ATTEMPTED,
-    NOT_YET,
-    RECORDED,
-    UNKNOWN,
-    Entry,
-    Feedback,
-    Progress,
-)
+from treelab.exercises.cards import HINT, NOT_ATTEMPTED, NOT_YET, UNKNOWN, Feedback, Progress
 from treelab.exercises.describing import describe
 from treelab.exercises.kinds import Exercise
-from treelab.exercises.lesson import catalogue
+from treelab.exercises.lesson import all_lessons, catalogue, find
+from treelab.exercises.record import Record
 
-_record: dict[str, Entry] = {}
+_latest: dict[Exercise, Record] = {}
+_hints_seen: Counter[Exercise] = Counter()
 
 
 def check(name: str, answer: Any = ...) -> Feedback:
     """Mark an answer as *not attempted*, *not yet* or *correct*. This never raises."""
-    exercise = _find(name)
+    exercise = find(name)
     feedback = _marked(exercise, answer) if exercise else _unknown(name)
     feedback.show()
     return feedback
@@ -33,18 +25,21 @@ def check(name: str, answer: Any = ...) -> Feedback:
 
 def hint(name: str) -> Feedback:
     """Give the next hint. Call it again for another."""
-    exercise = _find(name)
+    exercise = find(name)
     feedback = _next_hint(exercise) if exercise else _unknown(name)
     feedback.show()
     return feedback
 
 
 def progress(student: str = "") -> Progress:
-    """A summary to hand in, of each lesson touched since the kernel started."""
+    """A summary to hand in: the latest verdicts and written answers of each lesson in hand."""
     summary = Progress({}, str(student))
-    for lesson in catalogue()[0]:
-        if _record.keys() & lesson.exercises.keys():
-            summary.lessons[lesson.title] = [replace(_entry(e)) for e in lesson.exercises.values()]
+    for lesson in all_lessons():
+        exercises = lesson.exercises.values()
+        if any(exercise in _latest for exercise in exercises):
+            summary.lessons[lesson.title] = [
+                _latest.get(exercise) or exercise.record(NOT_ATTEMPTED) for exercise in exercises
+            ]
     summary.show()
     return summary
 
@@ -56,46 +51,40 @@ def _marked(exercise: Exercise, answer: Any) -> Feedback:
         message = f"This answer could not be checked (`{error!r}`). Please tell your teacher."
         feedback = Feedback(exercise.name, UNKNOWN, message)
     if feedback.status == NOT_YET:
+        wrong = {record.exercise for record in _latest.values() if record.status == NOT_YET}
         feedback.points += tuple(
             f"This uses `{name}`, which was not right when last checked. Start there."
             for name in helpers(answer)
-            if name in _record and _record[name].status == NOT_YET
+            if name in wrong
         )
-    entry = _entry(exercise)
-    entry.status = feedback.status
-    entry.tries += feedback.status != NOT_ATTEMPTED
-    entry.written = inspect.cleandoc(answer).strip() if feedback.status == RECORDED else ""
+        if exercise.hints:
+            feedback.footer = f'For a hint, run `tl.hint("{exercise.name}")`.'
+    record = exercise.record(feedback.status, feedback.mistake, feedback.kept)
+    feedback.record = _latest[exercise] = record
     return feedback
 
 
 def _next_hint(exercise: Exercise) -> Feedback:
-    entry, total = _entry(exercise), len(exercise.hints)
+    seen, total = _hints_seen[exercise], len(exercise.hints)
     if not total:
         return Feedback(exercise.name, HINT, "There are no hints for this one. Have a go.")
-    if entry.hints == total:
+    if seen == total:
         return Feedback(exercise.name, HINT, "You have seen every hint:", {}, tuple(exercise.hints))
-    entry.hints += 1
-    more = "; run this again for the next" if entry.hints < total else ""
-    message = f"{exercise.hints[entry.hints - 1]} (Hint {entry.hints} of {total}{more}.)"
-    return Feedback(exercise.name, HINT, message)
-
-
-def _entry(exercise: Exercise) -> Entry:
-    return _record.setdefault(exercise.name, Entry(exercise.name, exercise.kind))
-
-
-def _exercises() -> dict[str, Exercise]:
-    return {name: e for lesson in catalogue()[0] for name, e in lesson.exercises.items()}
-
-
-def _find(name: Any) -> Exercise | None:
-    return _exercises().get(name) if isinstance(name, str) else None
+    _hints_seen[exercise] += 1
+    more = " Run this again for the next." if seen + 1 < total else ""
+    footer = f"Hint {seen + 1} of {total}.{more}"
+    return Feedback(exercise.name, HINT, exercise.hints[seen], footer=footer)
 
 
 def _unknown(name: Any) -> Feedback:
     if not isinstance(name, str):
         return Feedback(describe(name), UNKNOWN, "Give the exercise's name first, in quotes.")
-    near = difflib.get_close_matches(name.lower(), _exercises(), n=1)
-    advice = f'Did you mean `"{near[0]}"`?' if near else "Copy the name from the lesson."
+    names = [known for lesson in all_lessons() for known in lesson.exercises]
+    near = difflib.get_close_matches(name.lower(), names, n=1)
+    advice = (
+        f'Did you mean `"{near[0]}"`?'
+        if near
+        else "Copy the name from the lesson, and check that the cells above have run."
+    )
     broken = tuple(f"`{module}` failed to load: `{why}`" for module, why in catalogue()[1].items())
     return Feedback(name, UNKNOWN, f"No exercise has this name. {advice}", points=broken)

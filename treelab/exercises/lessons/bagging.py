@@ -16,13 +16,20 @@ Generator = np.random.Generator
 
 lesson.question(
     "two_halves",
+    title="two halves",
     correct="c",
     explanations={
-        "a": "The rows are alike, but a full tree answers with one penguin's mass, and the two "
-        "halves have no penguin in common.",
-        "b": "A linear model pools all its rows into a few slopes. How many rows stand behind one "
-        "leaf of a full tree?",
-        "c": "Each leaf rests on a penguin or two, so it inherits their noise in full.",
+        "less, as both can find the true pattern;": (
+            "The rows are alike, but a full tree answers with one penguin's mass, and the two "
+            "halves have no penguin in common."
+        ),
+        "about as much, as they have the same number of rows;": (
+            "A linear model pools all its rows into a few slopes. How many rows stand behind one "
+            "leaf of a full tree?"
+        ),
+        "several times as much.": (
+            "Each leaf rests on a penguin or two, so it inherits their noise in full."
+        ),
     },
 )
 
@@ -59,6 +66,7 @@ def judge_bootstrap(bootstrap_rows: Callable[..., Any]) -> str | None:
 lesson.result(
     "bootstrap_rows",
     lambda: lambda n, rng: rng.integers(n, size=n),
+    title="draw a resample",
     judge=judge_bootstrap,
     mistakes={
         NO_REPEATS: lambda: lambda n, rng: rng.permutation(n),
@@ -111,6 +119,7 @@ def table(n: int, rng: Generator) -> tuple[pd.DataFrame, pd.Series]:
 lesson.function(
     "grow_bag",
     grow_bag,
+    title="grow a bag",
     cases=lambda rng: [(*table(n, rng), B, rng) for n, B in ((8, 2), (20, 3), (30, 5))],
     judge=judge_bag,
     mistakes={
@@ -140,6 +149,7 @@ def bags(rng: Generator) -> list[tuple[list, pd.DataFrame]]:
 lesson.function(
     "bag_predict",
     lambda trees, X: members(trees, X).mean(axis=0),
+    title="average it",
     cases=bags,
     mistakes={
         "That is one number for each tree. Average over the trees, to get one for each row.": (
@@ -169,6 +179,7 @@ def ballots(rng: Generator) -> list[np.ndarray]:
 lesson.function(
     "majority_vote",
     majority_vote,
+    title="take a vote",
     cases=ballots,
     mistakes={
         "That is each tree's favourite class. Count down each column, not along each row.": (
@@ -186,12 +197,21 @@ lesson.function(
 
 lesson.question(
     "hard_or_soft",
+    title="hard and soft votes",
     correct="b",
     explanations={
-        "a": "Adelie does win the show of hands. Now average the three probabilities.",
-        "b": "Adelie wins two votes to one, but its mean probability is only 0.4.",
-        "c": "That is the wrong way round: count the trees that put Adelie above a half.",
-        "d": "The one confident tree carries the average, but it has only one vote.",
+        "Adelie, both ways.": (
+            "Adelie does win the show of hands. Now average the three probabilities."
+        ),
+        "Adelie on a hard vote, Chinstrap on a soft one.": (
+            "Adelie wins two votes to one, but its mean probability is only 0.4."
+        ),
+        "Chinstrap on a hard vote, Adelie on a soft one.": (
+            "That is the wrong way round: count the trees that put Adelie above a half."
+        ),
+        "Chinstrap, both ways.": (
+            "The one confident tree carries the average, but it has only one vote."
+        ),
     },
 )
 
@@ -212,6 +232,7 @@ def library_bag() -> np.ndarray:
 lesson.result(
     "own_bag",
     library_bag,
+    title="your own bagging",
     judge=lambda answer: judge_average(answer, penguin_rows()[1]["body_mass_g"], library_bag()),
     mistakes={
         TOO_ROUGH: lambda: predictions(tl.TreeRegressor(), penguin_rows()[0]),
@@ -224,6 +245,7 @@ lesson.result(
 lesson.value(
     "left_out_chance",
     (1 - 1 / 5) ** 5,
+    title="the chance of being left out",
     mistakes={
         "That is the chance that one draw misses the row. All five must miss it.": 0.8,
         "That is the chance that the row is in the resample.": 1 - 0.8**5,
@@ -250,6 +272,7 @@ def oob_predict(predictions: np.ndarray, samples: list) -> np.ndarray:
 lesson.function(
     "oob_predict",
     oob_predict,
+    title="out-of-bag predictions",
     cases=lambda rng: [
         (np.array([[1.0, 2, 3], [4, 5, 6], [7, 8, 10]]), [[0, 0, 1], [2, 2, 2], [1, 1, 0]]),
         (np.array([[10.0, 20, 30], [40, 50, 60]]), [[0, 0, 1], [0, 2, 2]]),
@@ -277,6 +300,10 @@ lesson.function(
 
 lesson.reading(
     "reading_votes",
+    title="read the votes",
+    asks="Press Reset and set B to 1,000. The ringed penguin's species wins the whole vote, "
+    "yet gets under a fifth of the solid squares. Explain why, and say which result tells "
+    "you how the bag would treat a new penguin like this one.",
     covers=[
         "A full tree fits its own rows exactly, so the trees that saw a row vote for its label.",
         "About 63% of the trees saw it, which is a majority whatever the rest say.",
@@ -286,21 +313,36 @@ lesson.reading(
 
 lesson.question(
     "oob_with_groups",
+    title="new mixes",
     correct="a",
     explanations={
-        "a": "A tree that never saw a specimen has usually seen the same mix at another age.",
-        "b": "Using only a third of the trees does cost a little. But is a left-out specimen "
-        "really new to those trees?",
-        "c": "That holds when rows are independent. Think what else is in a tree's resample.",
+        "clearly lower;": (
+            "A tree that never saw a specimen has usually seen the same mix at another age."
+        ),
+        "clearly higher, as each row gets only a third of the trees;": (
+            "Using only a third of the trees does cost a little. But is a left-out specimen "
+            "really new to those trees?"
+        ),
+        "about the same, as no tree predicts a row that it has seen.": (
+            "That holds when rows are independent. Think what else is in a tree's resample."
+        ),
     },
 )
 
 lesson.question(
     "bagging_a_line",
+    title="bagging a linear model",
+    optional=True,
     correct="c",
     explanations={
-        "a": "Bagging removes variance, so it can only help as much as there is variance to lose.",
-        "b": "Each fit is a little worse for its resample, but the average undoes that.",
-        "c": "A mean of linear functions is linear, and least squares was steady to begin with.",
+        "much better, as it did for trees;": (
+            "Bagging removes variance, so it can only help as much as there is variance to lose."
+        ),
+        "much worse, as each fit misses a third of the rows;": (
+            "Each fit is a little worse for its resample, but the average undoes that."
+        ),
+        "almost exactly the same values.": (
+            "A mean of linear functions is linear, and least squares was steady to begin with."
+        ),
     },
 )

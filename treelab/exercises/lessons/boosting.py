@@ -29,6 +29,7 @@ def fitted(X: pd.DataFrame, target: np.ndarray, d: int | None) -> np.ndarray:
 lesson.value(
     "second_round",
     [3.75, 3.75, 7.25, 13.25],
+    title="the second round, by hand",
     mistakes={
         "That adds the whole stump. With λ = 0.5, add half of it.": [2, 2, 9, 15],
         "That uses the first stump again. The new residuals call for another cut.": [4, 4, 4, 16],
@@ -49,6 +50,7 @@ def boost_step(X: Any, y: Any, predicted: Any, d: int, learning_rate: float) -> 
 lesson.function(
     "boost_step",
     boost_step,
+    title="one step",
     cases=lambda rng: [
         (X, y, 5 + rng.integers(3, size=len(y)) / 2, d, rate)
         for (X, y), d, rate in zip(tables(rng), (1, 2, 3), (0.5, 0.1, 0.3), strict=True)
@@ -98,6 +100,7 @@ def boost_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
 lesson.function(
     "boost",
     boost,
+    title="the loop",
     cases=boost_cases,
     mistakes={
         STALE: boost_one_tree_again,
@@ -124,22 +127,38 @@ lesson.function(
 
 lesson.question(
     "many_rounds",
+    title="a thousand trees",
     correct="b",
     explanations={
-        "a": "They settle for a forest, which averages. Boosting's trees are added, not averaged.",
-        "b": "Boosting's later trees fit noise. A forest's later trees only steady an average.",
-        "c": "Each forest tree is grown alone, so more of them cannot make the fit more flexible.",
-        "d": "Small trees are weak one by one, but a thousand of them can fit almost anything.",
+        "It levels off for both.": (
+            "They settle for a forest, which averages. Boosting's trees are added, not averaged."
+        ),
+        "It rises for boosting, and levels off for the forest.": (
+            "Boosting's later trees fit noise. A forest's later trees only steady an average."
+        ),
+        "It rises for both, as both have more parameters.": (
+            "Each forest tree is grown alone, so more of them cannot make the fit more flexible."
+        ),
+        "It rises for the forest, whose trees are deep, and falls for boosting.": (
+            "Small trees are weak one by one, but a thousand of them can fit almost anything."
+        ),
     },
 )
 lesson.question(
     "smaller_steps",
+    title="smaller steps",
     correct="c",
     explanations={
-        "a": "Shorter steps cover less ground, so fewer of them cannot be enough.",
-        "b": "Set λ to 0.01 and look at the error at B = 30: the model has hardly started.",
-        "c": "The product B × λ is roughly the distance travelled, and the best distance holds.",
-        "d": "Small steps put overfitting off, but they still get there. Try it in the explorer.",
+        "Near 3.": "Shorter steps cover less ground, so fewer of them cannot be enough.",
+        "Still near 30.": (
+            "Set λ to 0.01 and look at the error at B = 30: the model has hardly started."
+        ),
+        "Near 300.": (
+            "The product B × λ is roughly the distance travelled, and the best distance holds."
+        ),
+        "Nowhere: with steps so small, test error never turns upwards.": (
+            "Small steps put overfitting off, but they still get there. Try it in the explorer."
+        ),
     },
 )
 
@@ -159,6 +178,7 @@ def first_dip(stages: np.ndarray, y: np.ndarray) -> int:
 lesson.function(
     "best_rounds",
     best_rounds,
+    title="choosing B",
     cases=lambda rng: [
         (np.array([[3.0, 3], [2, 4], [0, 7]]), np.array([2.0, 5])),
         (np.array([[4.0, 4], [2, 2], [3, 3], [1, 0], [2, -2]]), np.zeros(2)),
@@ -182,11 +202,18 @@ lesson.function(
 
 lesson.question(
     "stumps_add_up",
+    title="a sum of stumps",
     correct="a",
     explanations={
-        "a": "A stump asks about the hour or the kind of day, never both, so their effects add.",
-        "b": "A second shape needs a question about the hour inside a question about the day.",
-        "c": "The model is not linear: many stumps can build any shape along one predictor.",
+        "The same shape, at most shifted up or down.": (
+            "A stump asks about the hour or the kind of day, never both, so their effects add."
+        ),
+        "Two peaks for working days, and one broad hump for days off.": (
+            "A second shape needs a question about the hour inside a question about the day."
+        ),
+        "Two straight lines.": (
+            "The model is not linear: many stumps can build any shape along one predictor."
+        ),
     },
 )
 
@@ -198,6 +225,8 @@ def log_loss_residuals(y: np.ndarray, score: np.ndarray) -> np.ndarray:
 lesson.function(
     "log_loss_residuals",
     log_loss_residuals,
+    title="the gradient of the log loss",
+    optional=True,
     cases=lambda rng: [
         (np.array([1, 0]), np.array([0.0, 0])),
         (np.array([1, 1, 0]), np.array([2.0, -2, 2])),
@@ -225,16 +254,29 @@ lesson.function(
 )
 lesson.question(
     "absolute_loss",
+    title="another loss",
     correct="d",
     explanations={
-        "a": "Plain residuals are the negative gradient of squared error, and of no other loss.",
-        "b": "That is the loss itself. It has no sign, so it cannot say which way to move.",
-        "c": "Squaring would lose the direction too, and give outliers even more say.",
-        "d": "The slope of |y − f| is ±1, so a wild outlier pulls no harder than any other row.",
+        "The residuals, as boosting always fits residuals.": (
+            "Plain residuals are the negative gradient of squared error, and of no other loss."
+        ),
+        "The absolute values of the residuals.": (
+            "That is the loss itself. It has no sign, so it cannot say which way to move."
+        ),
+        "The squares of the residuals.": (
+            "Squaring would lose the direction too, and give outliers even more say."
+        ),
+        "The signs of the residuals.": (
+            "The slope of |y − f| is ±1, so a wild outlier pulls no harder than any other row."
+        ),
     },
 )
 lesson.reading(
     "boosting_or_forest",
+    title="which would you use?",
+    optional=True,
+    asks="A colleague has a new table and an afternoon. In a few sentences, when would you "
+    "suggest a forest, and when boosting? Use what you saw in this lesson.",
     covers=[
         "Boosting won on concrete, but only with enough trees; on the penguins it was close.",
         "A forest needs little tuning, and more trees do it no harm.",

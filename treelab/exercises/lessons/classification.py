@@ -26,6 +26,7 @@ def gini(labels: np.ndarray) -> float:
 lesson.function(
     "gini",
     gini,
+    title="the Gini index",
     cases=lambda rng: [*letters("AB", "AAA", "ABAAA", "ABCC"), rng.choice(list("ABCDE"), 40)],
     mistakes={
         "That is the chance that two rows agree. Gini is the chance that they differ.": (
@@ -60,6 +61,7 @@ def gini_gain(left: np.ndarray, right: np.ndarray) -> float:
 lesson.function(
     "gini_gain",
     gini_gain,
+    title="the gain of a split",
     cases=lambda rng: [
         letters("AA", "BB"),
         letters("A", "ABBB"),
@@ -87,30 +89,48 @@ lesson.function(
 
 lesson.question(
     "error_or_gini",
-    "c",
-    {
-        "a": "Balance earns nothing in itself. Count the rows that each split gets wrong, then "
-        "work out each gain.",
-        "b": "Count the mistakes: 10 + 10 for the first split. How many for the second?",
-        "c": "Both splits get 20 rows wrong. But the second makes a pure child, and gains 13.3 by "
-        "Gini against the first's 10.",
-        "d": "Weight each child's Gini index by its rows: the first leaves 15 + 15. What does the "
-        "second leave?",
+    title="two splits, three judges",
+    correct="c",
+    explanations={
+        "Both prefer the first.": (
+            "Balance earns nothing in itself. Count the rows that each split gets wrong, then "
+            "work out each gain."
+        ),
+        "Both prefer the second.": (
+            "Count the mistakes: 10 + 10 for the first split. How many for the second?"
+        ),
+        "The error rate sees a tie, and Gini prefers the second.": (
+            "Both splits get 20 rows wrong. But the second makes a pure child, and gains 13.3 by "
+            "Gini against the first's 10."
+        ),
+        "Gini sees a tie, and the error rate prefers the second.": (
+            "Weight each child's Gini index by its rows: the first leaves 15 + 15. What does the "
+            "second leave?"
+        ),
     },
 )
 
 lesson.question(
     "same_class_split",
-    "b",
-    {
-        "a": "The tree made them because they have a positive Gini gain. Compare the strips under "
-        "the two leaves of each.",
-        "b": "The commonest class is the same on both sides, but its share is not. Merged, sure "
-        "and doubtful cases get one probability.",
-        "c": "Splits are chosen to reduce Gini, not errors. Does any penguin's predicted class "
-        "change when two Adelie leaves merge?",
-        "d": "Accuracy can change only if some predicted class does, and two Adelie leaves merge "
-        "into an Adelie leaf.",
+    title="the same class on both sides",
+    correct="b",
+    explanations={
+        "Nothing at all: such splits are a bug.": (
+            "The tree made them because they have a positive Gini gain. Compare the strips under "
+            "the two leaves of each."
+        ),
+        "The predicted classes stay, but the probabilities get cruder.": (
+            "The commonest class is the same on both sides, but its share is not. Merged, sure "
+            "and doubtful cases get one probability."
+        ),
+        "Accuracy falls, since every split corrects at least one row.": (
+            "Splits are chosen to reduce Gini, not errors. Does any penguin's predicted class "
+            "change when two Adelie leaves merge?"
+        ),
+        "Accuracy rises, since those splits were fitting noise.": (
+            "Accuracy can change only if some predicted class does, and two Adelie leaves merge "
+            "into an Adelie leaf."
+        ),
     },
 )
 
@@ -132,6 +152,7 @@ def roc_point(positives: np.ndarray, negatives: np.ndarray, threshold: float) ->
 lesson.function(
     "roc_point",
     roc_point,
+    title="one point on the curve",
     cases=lambda rng: [(*s, t) for s, t in zip(scores(rng), (0.5, 0.5, 0.3, 0.6), strict=True)],
     mistakes={
         "The two are swapped. The false positive rate comes first, as it is the x axis.": (
@@ -153,21 +174,34 @@ lesson.function(
 
 lesson.question(
     "lowering_the_threshold",
-    "a",
-    {
-        "a": "A lower bar can only flag more rows. All the rows of a leaf share one probability, "
-        "so they are flagged together.",
-        "b": "That would need each penguin to have its own probability. How many different "
-        "probabilities can a tree with five leaves give?",
-        "c": "A penguin that is flagged stays flagged as the threshold falls, whatever its "
-        "species. Can either count go down?",
-        "d": "Nothing is special about 0.5 here. A leaf with a share of 0.92 is flagged as soon as "
-        "the threshold reaches 0.92.",
+    title="lowering the bar",
+    correct="a",
+    explanations={
+        "Both rise, in a few jumps.": (
+            "A lower bar can only flag more rows. All the rows of a leaf share one probability, "
+            "so they are flagged together."
+        ),
+        "Both rise smoothly, one penguin at a time.": (
+            "That would need each penguin to have its own probability. How many different "
+            "probabilities can a tree with five leaves give?"
+        ),
+        "The true positive rate rises and the false positive rate falls.": (
+            "A penguin that is flagged stays flagged as the threshold falls, whatever its "
+            "species. Can either count go down?"
+        ),
+        "Neither moves until the threshold passes 0.5.": (
+            "Nothing is special about 0.5 here. A leaf with a share of 0.92 is flagged as soon as "
+            "the threshold reaches 0.92."
+        ),
     },
 )
 
 lesson.reading(
     "choosing_a_threshold",
+    title="whose threshold?",
+    asks="A field team will take a blood sample from every flagged penguin to confirm its "
+    "species. In two or three sentences, say what you would ask them before choosing a "
+    "threshold, and which rows you would use to choose it.",
     covers=[
         "The cost of a missed Chinstrap against that of a needless sample, and how rare they are.",
         "The dearer a miss, the lower the threshold: 0.5 is only a convention.",
@@ -187,6 +221,7 @@ def auc(positives: np.ndarray, negatives: np.ndarray) -> float:
 lesson.function(
     "auc_from_pairs",
     auc,
+    title="AUC from pairs",
     cases=scores,
     mistakes={
         "A tie counts as half a win, and yours counts as none.": (
@@ -236,6 +271,8 @@ def predictions(rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]
 lesson.function(
     "hand_till",
     over_pairs(permutations),
+    title="Hand-Till",
+    optional=True,
     cases=predictions,
     mistakes={
         "That is one-versus-rest. For A(i, j), the negatives are the rows of class j alone.": (
@@ -261,13 +298,22 @@ lesson.function(
 
 lesson.question(
     "filling_gaps_once",
-    "d",
-    {
-        "a": "That is what dropping the gaps does. But flipper length shows which birds are "
-        "heavy, so the regression fills in large masses for them.",
-        "b": "It ought to be larger, but the usual formula cannot tell a guess from a measurement.",
-        "c": "Some long-flippered birds were weighed, so the line is not guessing beyond its data.",
-        "d": "The guesses lie exactly on a line and are counted as measurements, so a third of the "
-        "data is lost and yet the answer looks surer.",
+    title="from prediction to inference",
+    correct="d",
+    explanations={
+        "A mean that is far too low, because the heavy birds escaped.": (
+            "That is what dropping the gaps does. But flipper length shows which birds are heavy, "
+            "so the regression fills in large masses for them."
+        ),
+        "About the right mean, and a standard error that is rightly larger.": (
+            "It ought to be larger, but the usual formula cannot tell a guess from a measurement."
+        ),
+        "A mean that is far too high, because the regression extrapolates.": (
+            "Some long-flippered birds were weighed, so the line is not guessing beyond its data."
+        ),
+        "About the right mean, and a standard error that is too small.": (
+            "The guesses lie exactly on a line and are counted as measurements, so a third of the "
+            "data is lost and yet the answer looks surer."
+        ),
     },
 )

@@ -13,12 +13,21 @@ lesson = Lesson("01_growing", "Growing a tree")
 
 lesson.question(
     "leaf_constant",
+    title="the best constant",
     correct="c",
     explanations={
-        "a": "That minimises absolute errors. Squaring makes a far-off penguin pull harder.",
-        "b": "That minimises the single worst error, and ignores every penguin in between.",
-        "c": "The slope of Σ(y − c)² is −2Σ(y − c), which is zero when c is the mean.",
-        "d": "That is exactly right most often, but takes no account of how large the misses are.",
+        "The median of the outcomes.": (
+            "That minimises absolute errors. Squaring makes a far-off penguin pull harder."
+        ),
+        "The point halfway between the least and the greatest.": (
+            "That minimises the single worst error, and ignores every penguin in between."
+        ),
+        "The mean of the outcomes.": (
+            "The slope of Σ(y − c)² is −2Σ(y − c), which is zero when c is the mean."
+        ),
+        "The commonest value.": (
+            "That is exactly right most often, but takes no account of how large the misses are."
+        ),
     },
 )
 Array = np.ndarray
@@ -41,6 +50,7 @@ def rss(y: Array) -> float:
 lesson.function(
     "rss",
     rss,
+    title="the RSS of a node",
     cases=lambda rng: [np.array([1.0, 2, 6]), np.array([5.0]), rng.normal(9, 2, 30).round(1)],
     mistakes={
         "That is the variance. The RSS is a sum, so do not divide by the rows.": np.var,
@@ -56,6 +66,7 @@ lesson.function(
 lesson.value(
     "gain_by_hand",
     6,
+    title="a split by hand",
     mistakes={
         "That is the RSS that remains. The gain is how far it fell from 8.": 2,
         "You used variances. Keep to sums of squares, so that each penguin counts once.": 2 / 3,
@@ -78,6 +89,7 @@ def split_gain(x: Array, y: Array, cutoff: float) -> float:
 lesson.function(
     "split_gain",
     split_gain,
+    title="the gain of a split",
     cases=lambda rng: [
         (*toy(), 185),
         (*toy(), 200),
@@ -112,6 +124,7 @@ def candidate_cutoffs(x: Array) -> Array:
 lesson.function(
     "candidate_cutoffs",
     candidate_cutoffs,
+    title="the cutoffs worth trying",
     cases=lambda rng: [
         np.array([4.0, 1, 2, 2]),
         np.array([7.0, 7]),
@@ -144,6 +157,7 @@ def choose(pick: Callable[..., Any], x: Array, y: Array) -> tuple[Any, float]:
 lesson.function(
     "best_cutoff",
     best_cutoff,
+    title="the best cutoff",
     cases=lambda rng: [
         toy(),
         (np.array([2.0, 2, 2]), np.array([1.0, 5, 6])),
@@ -174,6 +188,7 @@ def each_column(X: pd.DataFrame, y: Array) -> list[tuple[Any, ...]]:
 lesson.function(
     "best_split",
     best_split,
+    title="the best predictor",
     cases=lambda rng: [table(rng, *case) for case in [(12, "b"), (20, "c"), (30, "a"), (40, "b")]],
     mistakes={
         "That is always the first column. Try them all before you return.": (
@@ -194,11 +209,19 @@ lesson.function(
 
 lesson.question(
     "log_of_predictor",
+    title="a change of scale",
+    optional=True,
     correct="a",
     explanations={
-        "a": "A split uses only the order of a predictor's values, and these changes keep it.",
-        "b": "The gain is measured in the units of the outcome. The predictor's play no part.",
-        "c": "That holds for a straight line. But ask which penguins fall on each side of a cut.",
+        "It makes the same two groups, with the same gain.": (
+            "A split uses only the order of a predictor's values, and these changes keep it."
+        ),
+        "It makes the same two groups, but gains less, as the numbers are smaller.": (
+            "The gain is measured in the units of the outcome. The predictor's play no part."
+        ),
+        "It makes different groups, as the relationship has changed shape.": (
+            "That holds for a straight line. But ask which penguins fall on each side of a cut."
+        ),
     },
 )
 
@@ -237,6 +260,7 @@ def growing_cases(rng: np.random.Generator) -> list[tuple[pd.DataFrame, Array, i
 lesson.function(
     "grow_tree",
     grow_tree,
+    title="grow a tree",
     cases=growing_cases,
     mistakes={
         "The tree grows too deep. Each child gets `depth - 1`.": never_shallower,
@@ -288,6 +312,8 @@ def walking_cases(rng: np.random.Generator) -> list[tuple[Any, dict[str, float]]
 lesson.function(
     "predict_row",
     lambda tree, row: walk(lambda value, cutoff: value < cutoff, tree, row),
+    title="predict",
+    optional=True,
     cases=walking_cases,
     mistakes={
         "A value equal to the cutoff goes right.": partial(walk, lambda v, cutoff: v <= cutoff),
@@ -304,28 +330,40 @@ lesson.function(
 
 lesson.question(
     "greedy_is_best",
+    title="is greedy best?",
     correct="b",
     explanations={
-        "a": "Each split is the best given those above it. But was the first chosen with the "
-        "second in mind?",
-        "b": "A slightly worse first cut can make room for a much better second. Find one below.",
-        "c": "The order of splits does matter: the first decides which rows the second can part.",
+        "Yes, since each of its splits was the best available.": (
+            "Each split is the best given those above it. But was the first chosen with the "
+            "second in mind?"
+        ),
+        "Not always: another first split might do better.": (
+            "A slightly worse first cut can make room for a much better second. Find one below."
+        ),
+        "Yes, since the order of the splits makes no difference.": (
+            "The order of splits does matter: the first decides which rows the second can part."
+        ),
     },
 )
 
 lesson.question(
     "level_splits",
+    title="counting splits",
     correct="b",
     explanations={
-        "a": "That counts one level against the rest. Two against two is allowed as well.",
-        "b": "Four ways to set one level apart and three to pair them off: 2³ − 1 in all.",
-        "c": "That counts each split twice, once for each way round.",
-        "d": "That counts all subsets, but an empty side is no split, and sides can be swapped.",
+        "4": "That counts one level against the rest. Two against two is allowed as well.",
+        "7": "Four ways to set one level apart and three to pair them off: 2³ − 1 in all.",
+        "14": "That counts each split twice, once for each way round.",
+        "16": "That counts all subsets, but an empty side is no split, and sides can be swapped.",
     },
 )
 
 lesson.reading(
     "read_the_tree",
+    title="read the tree",
+    optional=True,
+    asks="In two or three sentences, tell a biologist what this tree says. Flipper length is not "
+    "in it: does that mean that flipper length is unrelated to mass?",
     covers=[
         "Gentoos are much heavier than the other two species, which the tree leaves together.",
         "Within each group, males are heavier: by about 800 g for Gentoos, and 600 g for the rest.",

@@ -14,14 +14,23 @@ lesson = Lesson("02_lab_tree_size", "Lab: error against tree size")
 
 lesson.question(
     "training_curve_shape",
+    title="the shape of the curve",
     correct="c",
     explanations={
-        "a": "A U is what overfitting looks like, but these are the rows that the tree was "
-        "fitted to. Can a split fit them worse?",
-        "b": "Would every split gain the same? The tree takes the best ones first.",
-        "c": "A split could always keep its parent's mean on both sides, so it cannot add to the "
-        "RSS, and the largest gains are taken first.",
-        "d": "Noise can be fitted too: any two rows with different masses are worth parting.",
+        "It falls, then rises again.": (
+            "A U is what overfitting looks like, but these are the rows that the tree was fitted "
+            "to. Can a split fit them worse?"
+        ),
+        "It falls by about the same amount with each leaf.": (
+            "Would every split gain the same? The tree takes the best ones first."
+        ),
+        "It falls fast, then slowly, and never rises.": (
+            "A split could always keep its parent's mean on both sides, so it cannot add to the "
+            "RSS, and the largest gains are taken first."
+        ),
+        "It falls until the real pattern is used up, then stays level.": (
+            "Noise can be fitted too: any two rows with different masses are worth parting."
+        ),
     },
 )
 TWO = ["flipper_length_mm", "bill_length_mm"]
@@ -47,6 +56,7 @@ DEPTH = "`max_depth` counts questions on a path. The number of leaves is `max_le
 lesson.function(
     "training_error",
     training_error,
+    title="step 1, one point",
     cases=lambda rng: [(size, *rows(rng, n)) for size, n in [(2, 6), (1, 6), (3, 20), (9, 40)]],
     mistakes={
         DEPTH: lambda size, X, y: error(X, y, X, y, max_depth=size),
@@ -81,6 +91,7 @@ def curve_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
 lesson.function(
     "training_curve",
     training_curve,
+    title="step 2, the whole curve",
     cases=curve_cases,
     mistakes={
         "The list holds only the last error. Make it before the loop, and append inside.": (
@@ -163,6 +174,7 @@ ONE, BOTH = {"training": "training"}, {"training": "training", "test": "test"}
 lesson.result(
     "training_plot",
     partial(plot, False, ONE),
+    title="step 3, the plot",
     judge=partial(judge_plot, final=False),
     mistakes={
         NO_CURVE.format("training"): partial(plot, False, ONE, x=None),
@@ -180,18 +192,26 @@ lesson.result(
 
 lesson.question(
     "held_out_shape",
+    title="new penguins",
     correct="a",
     explanations={
-        "a": "Early splits find patterns that new penguins share. Late ones fit accidents of the "
-        "training rows, and carry them into every prediction.",
-        "b": "That is guaranteed only for the rows that chose the splits.",
-        "c": "Needless splits are not harmless: each mean then rests on fewer penguins.",
+        "It falls, then rises again.": (
+            "Early splits find patterns that new penguins share. Late ones fit accidents of the "
+            "training rows, and carry them into every prediction."
+        ),
+        "It falls throughout, a little above the training error.": (
+            "That is guaranteed only for the rows that chose the splits."
+        ),
+        "It falls, then stays level, as needless splits do no harm.": (
+            "Needless splits are not harmless: each mean then rests on fewer penguins."
+        ),
     },
 )
 
 lesson.function(
     "held_out_curve",
     held_out_curve,
+    title="step 4, the test curve",
     cases=lambda rng: [(*case, *rows(rng, len(case[1]) - 2)) for case in curve_cases(rng)],
     mistakes={
         "Those are training errors. Predict `X_test`, and compare with `y_test`.": (
@@ -207,22 +227,36 @@ lesson.function(
 
 lesson.question(
     "smaller_mindev",
+    title="a smaller `mindev` still",
     correct="b",
     explanations={
-        "a": "That would need `mindev` to be the only rule in force. Read the call again.",
-        "b": "`mindev` holds back no leaf, so easing it does nothing. The next cell shows why.",
-        "c": "A smaller `mindev` lets weaker splits through, so it can never remove one.",
-        "d": "Could a leaf hold one penguin, with the settings in that call?",
+        "About twice as many.": (
+            "That would need `mindev` to be the only rule in force. Read the call again."
+        ),
+        "The same number.": (
+            "`mindev` holds back no leaf, so easing it does nothing. The next cell shows why."
+        ),
+        "Fewer.": "A smaller `mindev` lets weaker splits through, so it can never remove one.",
+        "333, one for each penguin.": (
+            "Could a leaf hold one penguin, with the settings in that call?"
+        ),
     },
 )
 
 lesson.question(
     "full_tree_error",
+    title="not quite zero",
     correct="c",
     explanations={
-        "a": "No depth limit is set, and no stopping rule is hidden in a default.",
-        "b": "A greedy tree may need more splits than the best one, but it keeps on splitting.",
-        "c": "No cutoff can part rows that agree on every predictor, so they share a mean.",
+        "It has reached the greatest depth that the software allows.": (
+            "No depth limit is set, and no stopping rule is hidden in a default."
+        ),
+        "Greedy splitting missed the cuts that would have fitted them.": (
+            "A greedy tree may need more splits than the best one, but it keeps on splitting."
+        ),
+        "Some penguins share both measurements but differ in mass.": (
+            "No cutoff can part rows that agree on every predictor, so they share a mean."
+        ),
     },
 )
 
@@ -230,6 +264,7 @@ lesson.question(
 lesson.result(
     "lab_plot",
     partial(plot, True, BOTH),
+    title="step 5, the finished figure",
     judge=partial(judge_plot, final=True),
     mistakes={
         NO_CURVE.format("test"): partial(plot, True, ONE),
@@ -247,6 +282,9 @@ lesson.result(
 
 lesson.reading(
     "read_your_plot",
+    title="write its caption",
+    asks="In three or four sentences, say what each curve does and why, which size you would "
+    "choose, and how far you trust that choice.",
     covers=[
         "Training error falls all the way to zero, so it cannot choose a size.",
         "Test error is least at about 4 to 8 leaves, near 350 g, and climbs to about 500 g.",

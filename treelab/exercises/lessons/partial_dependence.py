@@ -13,12 +13,21 @@ lesson = Lesson("05_partial_dependence", "Partial dependence")
 
 lesson.question(
     "surface_shape",
+    title="the shape of a tree",
     correct="c",
     explanations={
-        "a": "A plane is what linear regression fits. What does a tree predict within one leaf?",
-        "b": "Nothing makes neighbouring leaves agree at their border, and no leaf has a slope.",
-        "c": "Each leaf predicts one mean throughout its rectangle, so there are six heights.",
-        "d": "A tree grown in full would come near that. This one pools dozens of birds a leaf.",
+        "One tilted plane.": (
+            "A plane is what linear regression fits. What does a tree predict within one leaf?"
+        ),
+        "Six tilted pieces that meet smoothly at their edges.": (
+            "Nothing makes neighbouring leaves agree at their border, and no leaf has a slope."
+        ),
+        "Six level terraces with cliffs between them.": (
+            "Each leaf predicts one mean throughout its rectangle, so there are six heights."
+        ),
+        "A spike for each penguin.": (
+            "A tree grown in full would come near that. This one pools dozens of birds a leaf."
+        ),
     },
 )
 
@@ -75,6 +84,7 @@ def average_curve(model: Any, X: pd.DataFrame, feature: str, grid: list[float]) 
 lesson.value(
     "dependence_by_hand",
     (5058 * 3 + 5553) / 4,
+    title="one point, by hand",
     mistakes={
         "That counts each leaf once. Average over the four penguins, repeats and all.": 5305.5,
         "That is the prediction for a middling bill. Predict all four, then average.": 5058,
@@ -88,6 +98,7 @@ lesson.value(
 lesson.function(
     "ice_curve",
     lambda model, X, row, feature, grid: all_curves(model, X, feature, grid)[:, row],
+    title="one row's curve",
     cases=lambda rng: [
         (model, X, row, feature, grid)
         for row, (model, X, feature, grid) in zip([2, 1, 7], curve_cases(rng), strict=True)
@@ -121,6 +132,7 @@ lesson.function(
     "average_curve",
     average_curve,
     curve_cases,
+    title="partial dependence",
     mistakes={
         "That predicts one average row. Predict every row first, and average afterwards.": (
             curve_of(pd.DataFrame.mean)
@@ -151,6 +163,7 @@ lesson.function(
     "median_slice",
     lambda model, X, feature, grid: curve_of(pd.DataFrame.median)(model, X, feature, grid),
     curve_cases,
+    title="the slice at the medians",
     mistakes={
         "That is partial dependence. A slice predicts one made-up row.": average_curve,
         "That is the median of the predictions. Take each column's median, then predict.": (
@@ -167,18 +180,30 @@ lesson.function(
 
 lesson.question(
     "flat_dependence",
+    title="a flat curve",
     correct="b",
     explanations={
-        "a": "That would give a flat average, but is it the only way for numbers to average zero?",
-        "b": "Rises in some rows can cancel falls in others. Only the rows' own curves can tell.",
-        "c": "The plot describes the model's average. It cannot show that of the world, or of "
-        "each hour.",
-        "d": "The number of values is no obstacle: a two-valued predictor can have a large step.",
+        "The tree hardly uses `workingday`, so dropping it would change little.": (
+            "That would give a flat average, but is it the only way for numbers to average zero?"
+        ),
+        "Little: it might still change single predictions a lot.": (
+            "Rises in some rows can cancel falls in others. Only the rows' own curves can tell."
+        ),
+        "People ride in the same way on working days and days off.": (
+            "The plot describes the model's average. It cannot show that of the world, or of each "
+            "hour."
+        ),
+        "Partial dependence fails for a predictor with only two values.": (
+            "The number of values is no obstacle: a two-valued predictor can have a large step."
+        ),
     },
 )
 
 lesson.reading(
     "rush_hours",
+    title="read the figure",
+    asks="In two or three sentences, tell the scheme's manager what this shows. Why was the "
+    "partial dependence on `workingday` alone so flat?",
     covers=[
         "On working days, two sharp peaks at about 8:00 and 17:00; on days off, one broad hump "
         "from late morning through the afternoon.",
@@ -197,6 +222,8 @@ def interaction_part(surface: np.ndarray) -> np.ndarray:
 lesson.function(
     "interaction_part",
     interaction_part,
+    title="what adding cannot explain",
+    optional=True,
     cases=lambda rng: [
         np.array([[0.0, 0], [0, 4]]),
         np.array([[1.0, 2, 3], [11, 12, 13]]),
@@ -228,25 +255,43 @@ lesson.function(
 
 lesson.question(
     "dependence_and_cause",
+    title="what the curve means",
     correct="d",
     explanations={
-        "a": "That is a claim about intervening. The model saw only days as they came, and warm "
-        "hours differ from cool ones in ways that it was never told, such as daylight.",
-        "b": "That compares two groups of real hours, which also differ in season and time of "
-        "day. The curve holds those as they are.",
-        "c": "The curve is an average, and the grey curves showed how far single rows stray.",
-        "d": "The curve reports what the model does when one input is changed, and no more.",
+        "Warming the city from 0.3 to 0.7 would bring out that many more riders.": (
+            "That is a claim about intervening. The model saw only days as they came, and warm "
+            "hours differ from cool ones in ways that it was never told, such as daylight."
+        ),
+        "The hours recorded at 0.7 had that many more riders than those recorded at 0.3.": (
+            "That compares two groups of real hours, which also differ in season and time of day. "
+            "The curve holds those as they are."
+        ),
+        "Every hour's prediction rises by that much between 0.3 and 0.7.": (
+            "The curve is an average, and the grey curves showed how far single rows stray."
+        ),
+        "Changing `temp` from 0.3 to 0.7 raises the mean prediction by that much.": (
+            "The curve reports what the model does when one input is changed, and no more."
+        ),
     },
 )
 
 lesson.question(
     "beyond_the_data",
+    title="beyond the data",
     correct="a",
     explanations={
-        "a": "Every cutoff lies between two training values, so all richer countries land in "
-        "the same leaves as the richest one seen.",
-        "b": "A trend needs a slope, and leaves have none. Adding up many trees does not make one.",
-        "c": "The overall mean belongs to the root, but a new row always goes on down to a leaf.",
-        "d": "A tree only asks whether the value is below a cutoff, and any number can answer.",
+        "Just what they predict at 41,000.": (
+            "Every cutoff lies between two training values, so all richer countries land in the "
+            "same leaves as the richest one seen."
+        ),
+        "A few years more, continuing the trend.": (
+            "A trend needs a slope, and leaves have none. Adding up many trees does not make one."
+        ),
+        "The mean life expectancy of all the countries.": (
+            "The overall mean belongs to the root, but a new row always goes on down to a leaf."
+        ),
+        "Nothing: the value is out of range.": (
+            "A tree only asks whether the value is below a cutoff, and any number can answer."
+        ),
     },
 )

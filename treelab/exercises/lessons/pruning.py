@@ -17,13 +17,22 @@ lesson = Lesson("03_pruning", "Pruning")
 
 lesson.question(
     "stopping_on_xor",
-    "a",
-    {
-        "a": "Every cut leaves a mean near 0 on both sides, so no first split clears the bar.",
-        "b": "Pick any one cut, and work out the mean on each side of it. How much do they differ?",
-        "c": "Four leaves would fit well, but the tree judges one split at a time. What does the "
-        "first one gain?",
-        "d": "A split that only follows noise gains far less than 1% of the RSS, and is refused.",
+    title="how far does it get?",
+    correct="a",
+    explanations={
+        "One: it makes no split at all.": (
+            "Every cut leaves a mean near 0 on both sides, so no first split clears the bar."
+        ),
+        "Two: one good split, then it stops.": (
+            "Pick any one cut, and work out the mean on each side of it. How much do they differ?"
+        ),
+        "Four: one for each corner.": (
+            "Four leaves would fit well, but the tree judges one split at a time. What does the "
+            "first one gain?"
+        ),
+        "Dozens: it follows the noise.": (
+            "A split that only follows noise gains far less than 1% of the RSS, and is refused."
+        ),
     },
 )
 
@@ -86,6 +95,8 @@ def counting(combine: Callable[[int, int], int]) -> Callable[[Tree], int]:
 lesson.function(
     "count_subtrees",
     counting(lambda left, right: 1 + left * right),
+    title="count the subtrees",
+    optional=True,
     cases=lambda rng: [toy(2), toy(4), toy(), penguin_tree(9), penguin_tree(30)],
     mistakes={
         "Count one more: the subtree in which this node itself becomes a leaf.": counting(
@@ -114,6 +125,7 @@ def cost_complexity(tree: Tree, alpha: float) -> float:
 lesson.function(
     "cost_complexity",
     cost_complexity,
+    title="cost-complexity",
     cases=lambda rng: [(toy(4), 3), (toy(2), 5), (toy(), 0), (toy(), 2.5), (penguin_tree(9), 1e6)],
     mistakes={
         'The top node\'s `"rss"` is what it would have as a leaf. Add up the RSS of the leaves.': (
@@ -132,14 +144,23 @@ lesson.function(
 
 lesson.question(
     "first_to_be_pruned",
-    "c",
-    {
-        "a": "The root's branch saves 76 with 4 extra leaves, or 19 for each. Others save less.",
-        "b": "Its own split gains only 3, but pruning there also loses the gain of 9 below it. "
-        "That is 12 for 2 leaves, or 6 for each.",
-        "c": "Once a leaf costs 4, this split no longer pays. Every other branch saves at least 6 "
-        "for each extra leaf.",
-        "d": "Depth does not enter the cost. This split saves 13 − 4 = 9 with one extra leaf.",
+    title="what goes first?",
+    correct="c",
+    explanations={
+        "The root, whose RSS is the largest.": (
+            "The root's branch saves 76 with 4 extra leaves, or 19 for each. Others save less."
+        ),
+        "`x >= 2.5`, whose own split gains the least.": (
+            "Its own split gains only 3, but pruning there also loses the gain of 9 below it. "
+            "That is 12 for 2 leaves, or 6 for each."
+        ),
+        "`x < 2.5`, whose split saves 4.": (
+            "Once a leaf costs 4, this split no longer pays. Every other branch saves at least 6 "
+            "for each extra leaf."
+        ),
+        "`x >= 3.5`, whose split is the deepest.": (
+            "Depth does not enter the cost. This split saves 13 − 4 = 9 with one extra leaf."
+        ),
     },
 )
 
@@ -151,6 +172,7 @@ def link_strength(tree: Tree) -> float:
 lesson.function(
     "link_strength",
     link_strength,
+    title="the strength of a link",
     cases=lambda rng: [toy(4), toy()["right"], toy(), penguin_tree(9)],
     mistakes={
         "Pruning leaves one leaf behind, so divide by the number of leaves minus 1.": (
@@ -185,6 +207,7 @@ prune = pruning(lambda branch, _, alpha: link_strength(branch) <= alpha)
 lesson.function(
     "prune",
     prune,
+    title="prune",
     cases=lambda rng: [
         (toy(2), 1),
         *((toy(4), alpha) for alpha in (1, 5, 4)),
@@ -217,16 +240,25 @@ lesson.function(
 
 lesson.question(
     "alpha_across_folds",
-    "d",
-    {
-        "a": "Each fold would choose α with the very rows that score it, so the error would be too "
-        "hopeful. You would also have ten prices and no final tree.",
-        "b": "That fold probably just held out the easiest rows, and its tree saw only 90% of the "
-        "data. The folds are there to judge α, not to supply the tree.",
-        "c": "`full` was grown on every training row, so no fold is new to it. The largest tree "
-        "would win.",
-        "d": "The trees differ from fold to fold, but a price means the same in each. The chosen α "
-        "then prunes the tree grown on all the training rows.",
+    title="ten folds, ten trees",
+    correct="d",
+    explanations={
+        "Let each fold choose its own best α, then average the ten best errors.": (
+            "Each fold would choose α with the very rows that score it, so the error would be too "
+            "hopeful. You would also have ten prices and no final tree."
+        ),
+        "Keep the pruned tree from the fold with the lowest error.": (
+            "That fold probably just held out the easiest rows, and its tree saw only 90% of the "
+            "data. The folds are there to judge α, not to supply the tree."
+        ),
+        "Skip the growing: prune `full` at each α, and score it on each fold in turn.": (
+            "`full` was grown on every training row, so no fold is new to it. The largest tree "
+            "would win."
+        ),
+        "Score the same values of α in every fold, and average for each value.": (
+            "The trees differ from fold to fold, but a price means the same in each. The chosen α "
+            "then prunes the tree grown on all the training rows."
+        ),
     },
 )
 
@@ -248,6 +280,7 @@ def curves(rng: np.random.Generator) -> list[tuple[np.ndarray, ...]]:
 lesson.function(
     "choose_alpha",
     choose_alpha,
+    title="the one-standard-error rule",
     cases=curves,
     mistakes={
         "That α has the least error. Go on to the simplest tree within one standard error of it.": (
@@ -280,6 +313,8 @@ def penguin_tuning() -> Any:
 lesson.result(
     "pruned_penguin_tree",
     lambda: nested(full_tree().prune(penguin_tuning().one_se_params["alpha"])),
+    title="put it together",
+    optional=True,
     mistakes={
         "That is the tree with the least error. The one-standard-error rule prunes further.": (
             lambda: nested(full_tree().prune(penguin_tuning().best_params["alpha"]))
@@ -294,6 +329,10 @@ lesson.result(
 
 lesson.reading(
     "pruned_tree_stability",
+    title="what stays the same?",
+    asks="Set α to 1,200,000 and press New split five times. In two or three sentences, say which "
+    "parts of the tree hold still and which change. What may you tell a biologist about the "
+    "lower splits?",
     covers=[
         "The first split stays on flipper length, at much the same cutoff.",
         "Lower cutoffs, their predictors and the number of leaves vary with the sample.",
@@ -314,6 +353,8 @@ def path_alphas(tree: Tree) -> list[float]:
 lesson.function(
     "path_alphas",
     path_alphas,
+    title="weakest-link pruning",
+    optional=True,
     cases=lambda rng: [toy(4), toy(), toy(2), penguin_tree(20)],
     mistakes={
         "A cut changes the strength of every link above it. Work them out afresh each time.": (

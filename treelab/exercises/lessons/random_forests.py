@@ -17,6 +17,7 @@ Table = pd.DataFrame
 lesson.function(
     "variance_of_average",
     lambda cov: cov.mean(),
+    title="the variance of an average",
     cases=lambda rng: [
         np.array([[4.0, 2], [2, 4]]),
         9 * np.eye(3),
@@ -40,6 +41,7 @@ lesson.function(
 lesson.value(
     "variance_floor",
     40.06,
+    title="a thousand trees",
     tolerance=0.1,
     mistakes={
         "That is σ²/B, which holds only for uncorrelated trees.": 0.1,
@@ -70,6 +72,7 @@ def judge_draw(draw_predictors: Callable[..., Any]) -> str | None:
 lesson.result(
     "draw_predictors",
     lambda: lambda names, m, rng: rng.permutation(names)[:m],
+    title="draw the predictors",
     judge=judge_draw,
     mistakes={
         WITH_REPEATS: lambda: lambda names, m, rng: rng.choice(names, m),
@@ -158,6 +161,7 @@ lesson.function(
     "random_tree",
     random_tree,
     # With two predictors that matter, a tree that keeps to one must have been given no other.
+    title="one random tree",
     cases=lambda rng: [
         (*table(n, p, rng, second=8), m, depth, rng)
         for n, p, m, depth in ((6, 2, 2, 1), (5, 2, 2, 4), (30, 5, 4, 2), (60, 6, 1, 5))
@@ -201,6 +205,7 @@ def judge_forest(trees: Any, X: Table, y: Any, B: int, m: int, depth: int, _: An
 lesson.function(
     "grow_forest",
     grow_forest,
+    title="many of them",
     cases=lambda rng: [
         (*table(n, p, rng), B, m, depth, rng)
         for n, p, B, m, depth in ((30, 2, 3, 2, 1), (30, 3, 4, 3, 2), (30, 6, 9, 1, 1))
@@ -245,6 +250,7 @@ def forests(rng: Generator) -> list[tuple[list, Table]]:
 lesson.function(
     "forest_predict",
     forest_predict,
+    title="predict",
     cases=forests,
     mistakes={
         "A value equal to the cutoff goes right: use `<`.": (
@@ -278,6 +284,7 @@ def library_forest(seed: int = 0) -> np.ndarray:
 lesson.result(
     "own_forest",
     library_forest,
+    title="your own forest",
     judge=lambda answer: judge_average(answer, tl.datasets.friedman(200, 1)["y"], library_forest()),
     mistakes={
         TOO_ROUGH: lambda: predictions(tl.TreeRegressor(max_depth=4), 0),
@@ -289,23 +296,39 @@ lesson.result(
 
 lesson.question(
     "perfect_on_training",
+    title="a perfect score",
     correct="d",
     explanations={
-        "a": "Look at the figure again: its test error does not rise as trees are added.",
-        "b": "Any full tree is right on its own rows, however poorly it predicts new ones.",
-        "c": "A smaller tree would make more training errors, but that is no aim in itself.",
-        "d": "Most trees have seen each training row, so a near-perfect score is built in.",
+        "The forest has overfitted, and needs fewer trees.": (
+            "Look at the figure again: its test error does not rise as trees are added."
+        ),
+        "The forest will be nearly perfect on new emails.": (
+            "Any full tree is right on its own rows, however poorly it predicts new ones."
+        ),
+        "The trees must be pruned until it falls.": (
+            "A smaller tree would make more training errors, but that is no aim in itself."
+        ),
+        "Very little: look at the OOB or test error.": (
+            "Most trees have seen each training row, so a near-perfect score is built in."
+        ),
     },
 )
 
 lesson.question(
     "more_forest_trees",
+    title="ten thousand trees",
     correct="a",
     explanations={
-        "a": "B only shrinks the term (1 − ρ)σ²/B. It adds no flexibility to the model.",
-        "b": "Each tree is grown without regard to the others, so a late one is no more fitted "
-        "to the noise than the first.",
-        "c": "Only one of the two terms in the variance has B in it, and bias has none.",
+        "settle at about its present level;": (
+            "B only shrinks the term (1 − ρ)σ²/B. It adds no flexibility to the model."
+        ),
+        "turn and rise, as the forest began to fit the noise;": (
+            "Each tree is grown without regard to the others, so a late one is no more fitted to "
+            "the noise than the first."
+        ),
+        "keep falling towards zero.": (
+            "Only one of the two terms in the variance has B in it, and bias has none."
+        ),
     },
 )
 
@@ -329,6 +352,7 @@ def shuffling_cases(rng: Generator) -> list[tuple]:
 lesson.function(
     "shuffle_importance",
     shuffle_importance,
+    title="permutation importance",
     cases=shuffling_cases,
     tolerance=0.25,
     mistakes={
@@ -344,27 +368,44 @@ lesson.function(
 
 lesson.question(
     "noise_importance",
+    title="the importance of noise",
     correct="c",
     explanations={
-        "a": "It has no real effect, but a full tree goes on splitting after the signal runs out.",
-        "b": "That would be fair. But count how many cutoffs each predictor has to offer.",
-        "c": "Sex offers one split and noise offers hundreds, each removing some training RSS.",
+        "zero, or very nearly;": (
+            "It has no real effect, but a full tree goes on splitting after the signal runs out."
+        ),
+        "about a tenth of that of sex;": (
+            "That would be fair. But count how many cutoffs each predictor has to offer."
+        ),
+        "as large as that of sex, or larger.": (
+            "Sex offers one split and noise offers hundreds, each removing some training RSS."
+        ),
     },
 )
 
 lesson.question(
     "importance_and_cause",
+    title="what importance means",
     correct="b",
     explanations={
-        "a": "Shuffling changes what the model is told, not the birds. A marker of mass would "
-        "score as highly as a cause of it.",
-        "b": "Importance describes one fitted model, given the other predictors that it has.",
-        "c": "A refitted forest could lean on a correlated predictor and lose very little.",
+        "Longer flippers cause penguins to be heavier.": (
+            "Shuffling changes what the model is told, not the birds. A marker of mass would "
+            "score as highly as a cause of it."
+        ),
+        "This forest's predictions rely on flipper length.": (
+            "Importance describes one fitted model, given the other predictors that it has."
+        ),
+        "A forest fitted without flipper length would do much worse.": (
+            "A refitted forest could lean on a correlated predictor and lose very little."
+        ),
     },
 )
 
 lesson.reading(
     "reading_forest",
+    title="the bargain",
+    asks="In two or three sentences, say what a smaller m gains, what it costs, and how you "
+    "would choose it.",
     covers=[
         "With fewer predictors drawn, the trees' errors are less correlated, so more cancel.",
         "Each tree is worse, as it is often denied its best split.",
@@ -374,10 +415,18 @@ lesson.reading(
 
 lesson.question(
     "forest_beyond_the_data",
+    title="a giant penguin",
+    optional=True,
     correct="a",
     explanations={
-        "a": "Past the last cutoff every tree is flat, and so is their average.",
-        "b": "Averaging smooths between cutoffs, but there are no cutoffs beyond the data.",
-        "c": "Every leaf is a mean of training outcomes. Can their average leave that range?",
+        "the same mass as for 231 mm;": (
+            "Past the last cutoff every tree is flat, and so is their average."
+        ),
+        "a little more, as the average of many trees is smooth;": (
+            "Averaging smooths between cutoffs, but there are no cutoffs beyond the data."
+        ),
+        "much more, in line with the trend.": (
+            "Every leaf is a mean of training outcomes. Can their average leave that range?"
+        ),
     },
 )

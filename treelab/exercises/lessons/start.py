@@ -8,16 +8,20 @@ lesson = Lesson("00_start", "Start here")
 
 lesson.question(
     "vaccine_path",
+    title="follow a path",
     correct="b",
     explanations={
-        "a": "One question settles it only for someone of 50 or over.",
-        "b": "Age does not settle it, and risk does. The job is never asked about.",
-        "c": "The tree has three questions, but a path ends at the first leaf that it reaches.",
+        "One": "One question settles it only for someone of 50 or over.",
+        "Two": "Age does not settle it, and risk does. The job is never asked about.",
+        "Three": "The tree has three questions, but a path ends at the first leaf that it reaches.",
     },
 )
 
 lesson.reading(
     "tree_or_line",
+    title="which is easier to read?",
+    asks="You must tell someone why they have to wait. Would you rather have the tree or the "
+    "linear model? Is there anything that the other one shows better?",
     covers=[
         "A tree gives one case a short reason, with no arithmetic, and can stop asking early.",
         "A linear model gives each predictor one effect that holds for everyone, and changes "
@@ -28,11 +32,18 @@ lesson.reading(
 
 lesson.question(
     "deeper_steps",
+    title="a deeper tree",
     correct="c",
     explanations={
-        "a": "Each leaf predicts one number, however many leaves there are. Can that slope?",
-        "b": "A tree may ask about the same predictor again, with another cutoff.",
-        "c": "Each new question cuts a step in two, and each half rests on fewer penguins.",
+        "A smooth curve through the middle of the points.": (
+            "Each leaf predicts one number, however many leaves there are. Can that slope?"
+        ),
+        "The same single step, as there is only one predictor to ask about.": (
+            "A tree may ask about the same predictor again, with another cutoff."
+        ),
+        "Many narrow steps, some of which go down.": (
+            "Each new question cuts a step in two, and each half rests on fewer penguins."
+        ),
     },
 )
 
@@ -51,6 +62,7 @@ def penguin_mass(flipper: float) -> int:
 lesson.function(
     "penguin_mass",
     penguin_mass,
+    title="a tree as nested ifs",
     cases=lambda rng: [180, 200, 210, 225, 193, 194, 206, 207, 214, 215, *CUTS],
     tolerance=1,
     mistakes={

@@ -34,6 +34,7 @@ def judge_folds(fold: Any, y: np.ndarray, k: int, rng: np.random.Generator) -> s
 lesson.function(
     "stratified_folds",
     stratified_folds,
+    title="stratified folds",
     cases=lambda rng: [
         (np.array([*"aabaab"]), 2, rng),
         (rng.choice([*"ab"], 23), 3, rng),
@@ -54,11 +55,19 @@ lesson.function(
 
 lesson.question(
     "screening_first",
+    title="choose, then split",
+    optional=True,
     correct="c",
     explanations={
-        "a": "It would be, had the test rows played no part. But they helped to pick the columns.",
-        "b": "Overfitting noise brings accuracy down to guessing, but not below it.",
-        "c": "The columns were picked for agreeing with every label, the test labels among them.",
+        "About 0.5, as there is nothing to learn.": (
+            "It would be, had the test rows played no part. But they helped to pick the columns."
+        ),
+        "Well below 0.5, as the forest overfits.": (
+            "Overfitting noise brings accuracy down to guessing, but not below it."
+        ),
+        "Well above 0.5.": (
+            "The columns were picked for agreeing with every label, the test labels among them."
+        ),
     },
 )
 
@@ -77,6 +86,8 @@ def frames(rng: np.random.Generator) -> list[tuple[pd.DataFrame, ...]]:
 lesson.function(
     "standardise",
     standardise,
+    title="a recipe with one step",
+    optional=True,
     cases=frames,
     mistakes={
         "That uses the test rows' own mean and spread. Learn both from `train`.": (
@@ -118,6 +129,7 @@ def cv_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
 lesson.function(
     "cv_accuracy",
     cv_accuracy,
+    title="cross-validation",
     cases=cv_cases,
     mistakes={
         "That scores the rows that the model was fitted to. Score the held-out rows.": (
@@ -176,6 +188,7 @@ def tuning_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
 lesson.function(
     "tune_then_test",
     tune_then_test,
+    title="choose, refit, test",
     cases=tuning_cases,
     mistakes={
         "The test rows chose this depth, so its score flatters it. Let the folds choose.": (
@@ -197,12 +210,21 @@ lesson.function(
 
 lesson.question(
     "grid_edge",
+    title="are we done?",
     correct="b",
     explanations={
-        "a": "It is the best of those tried, but the curve was still rising when the grid ended.",
-        "b": "A winner at the edge suggests that the search stopped too soon.",
-        "c": "A finer grid between the same ends cannot find what lies outside them.",
-        "d": "Then the test rows would have helped to choose, and could no longer judge.",
+        "Nothing more: cross-validation has found the best `cp`.": (
+            "It is the best of those tried, but the curve was still rising when the grid ended."
+        ),
+        "Cross-validate some smaller values of `cp`.": (
+            "A winner at the edge suggests that the search stopped too soon."
+        ),
+        "Cross-validate more values between 0.03125 and 1.": (
+            "A finer grid between the same ends cannot find what lies outside them."
+        ),
+        "See which of the top four does best on the test rows.": (
+            "Then the test rows would have helped to choose, and could no longer judge."
+        ),
     },
 )
 
@@ -218,6 +240,7 @@ def around(share: float, reach: float) -> tuple[float, float]:
 lesson.function(
     "accuracy_interval",
     accuracy_interval,
+    title="an interval for accuracy",
     cases=lambda rng: [(8, 10), (85, 86), (86, 86), (700, 1000)],
     tolerance=1e-4,
     mistakes={
@@ -236,16 +259,27 @@ lesson.function(
 )
 lesson.question(
     "two_penguins",
+    title="0.988 against 0.965",
     correct="d",
     explanations={
-        "a": "The same rows make the comparison fair, but they cannot make it precise.",
-        "b": "One error against three is a ratio of tiny counts, and could easily be luck.",
-        "c": "A gap too small to detect is not the same as no gap.",
-        "d": "The gap is two penguins. More test rows, or more splits, are needed to tell.",
+        "The forest is better, since both were tested on the same rows.": (
+            "The same rows make the comparison fair, but they cannot make it precise."
+        ),
+        "The forest will make a third as many mistakes.": (
+            "One error against three is a ratio of tiny counts, and could easily be luck."
+        ),
+        "The two are equally accurate.": "A gap too small to detect is not the same as no gap.",
+        "Too little to rank them with confidence.": (
+            "The gap is two penguins. More test rows, or more splits, are needed to tell."
+        ),
     },
 )
 lesson.reading(
     "which_model",
+    title="your recommendation",
+    asks="A research station wants to identify species from these measurements. Which model would "
+    "you give them, and why? Which steps of this lesson would you let software do without "
+    "thought, and which not?",
     covers=[
         "A choice, with its test score and the uncertainty in that score.",
         "Who must understand or apply the model: a small tree can be used with no computer.",

@@ -32,6 +32,7 @@ def _hold_out(data: pd.DataFrame, is_test: Any) -> tuple[pd.DataFrame, ...]:
 lesson.function(
     "split_by_time",
     split_by_time,
+    title="split by time",
     cases=lambda rng: [
         (pd.DataFrame({"day": [1, 1, 2, 2, 3, 3], "y": [4, 8, 5, 9, 6, 7]}), "day", 1),
         (pd.DataFrame({"day": [9, 2, 5, 9, 1, 2], "y": [4, 8, 5, 9, 6, 7]}), "day", 2),
@@ -80,6 +81,7 @@ lesson.function(
     "solo_scores",
     lambda train, held, target: solo_scores(train, held, target),
     solo_cases,
+    title="screen for leaks",
     mistakes={
         "Those are training errors. Fit on `train`, but score on `held`.": (
             lambda train, held, target: solo_scores(train, train, target)
@@ -119,6 +121,7 @@ lesson.function(
     "group_baseline",
     lambda train, test, by, target: group_means(train, test, by, target),
     group_mean_cases,
+    title="the look-up baseline",
     mistakes={
         "Those means come from the test rows, which is a leak. Learn them from `train`.": (
             lambda train, test, by, target: group_means(test, test, by, target)
@@ -180,6 +183,7 @@ lesson.function(
         model, grid, train, test, target, group
     ),
     project_cases,
+    title="the whole project",
     mistakes={
         "The folds part rows of one group, so `cv_rmse` flatters the model. Pass `groups=`.": (
             partial(run_project, grouped=False)
@@ -203,38 +207,67 @@ lesson.function(
 
 lesson.question(
     "too_good",
+    title="a wonderful result",
     correct="c",
     explanations={
-        "a": "Overfitting makes the training error small. This error is from held-out days.",
-        "b": "Any test rows have the same columns, so they would only repeat the good news.",
-        "c": "Validation cannot expose a column that will not exist when the model is used.",
-        "d": "A forest might score better still, and would leave the surprise unexplained.",
+        "Prune the tree, as it must be overfitting.": (
+            "Overfitting makes the training error small. This error is from held-out days."
+        ),
+        "Confirm the result on the test rows, and report it.": (
+            "Any test rows have the same columns, so they would only repeat the good news."
+        ),
+        "Find out which columns it relies on.": (
+            "Validation cannot expose a column that will not exist when the model is used."
+        ),
+        "Try a forest, to see how low the error can go.": (
+            "A forest might score better still, and would leave the surprise unexplained."
+        ),
     },
 )
 
 lesson.question(
     "which_folds",
+    title="rows or days?",
     correct="a",
     explanations={
-        "a": "The model has seen other hours of the same day, with its weather and its events.",
-        "b": "That would make whole-day folds easier. Which folds let the model peek at a day?",
-        "c": "The amount of training data is the same, but not its likeness to the held-out rows.",
+        "lower than with folds of whole days;": (
+            "The model has seen other hours of the same day, with its weather and its events."
+        ),
+        "higher than with folds of whole days;": (
+            "That would make whole-day folds easier. Which folds let the model peek at a day?"
+        ),
+        "the same, as the folds are the same size.": (
+            "The amount of training data is the same, but not its likeness to the held-out rows."
+        ),
     },
 )
 
 lesson.question(
     "after_the_test",
+    title="one more try",
     correct="d",
     explanations={
-        "a": "The best of many test scores is partly luck, so it understates the error to come.",
-        "b": "The test rows were not fitted, but they chose the model, and that is a use too.",
-        "c": "Most of those models are not the one you will use, so their mean describes none.",
-        "d": "Choosing by the test rows turns them into validation rows. Only unused rows test.",
+        "That lowest test RMSE, as it belongs to the model that you kept.": (
+            "The best of many test scores is partly luck, so it understates the error to come."
+        ),
+        "Any of the twenty, as no model was fitted to the test rows.": (
+            "The test rows were not fitted, but they chose the model, and that is a use too."
+        ),
+        "The mean of the twenty test RMSEs.": (
+            "Most of those models are not the one you will use, so their mean describes none."
+        ),
+        "Nothing unbiased, until you have fresh rows.": (
+            "Choosing by the test rows turns them into validation rows. Only unused rows test."
+        ),
     },
 )
 
 lesson.reading(
     "project_report",
+    title="your report",
+    asks="Write a paragraph for someone who might use your model. Say what it predicts, how you "
+    "tested it, how well it does against a baseline, what it relies on, and when not to "
+    "trust it. If the linear model does as well, say so: that is a finding too.",
     covers=[
         "What is predicted, for what kind of new row, and how the split imitates that.",
         "Which columns were dropped, as leaks or labels, and why.",
