@@ -197,5 +197,5 @@ def test_fitting_and_predicting_report_their_progress_to_the_end(kind, monkeypat
 
 def test_importing_treelab_loads_no_heavy_library():
     heavy = "{'plotly', 'ipywidgets', 'sklearn'}"
-    code = f"import sys, treelab; sys.exit(bool({heavy} & set(sys.modules)))"
+    code = f"import sys, treelab.api; sys.exit(bool({heavy} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

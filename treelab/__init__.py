@@ -1,41 +1,33 @@
-"""Trees, forests and boosting, made to be read: `import treelab as tl`."""
+"""Trees, forests and boosting, made to be read: `import treelab as tl`.
+
+Names load when first used (api.py lists them). So a Jupyter server gets treelab's save hook without
+numpy and pandas, and a script gets the models without plotly and ipywidgets.
+"""
 
 from importlib import import_module
-from typing import Any
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
 
-from treelab import datasets
-from treelab.evaluate.comparison import compare
-from treelab.evaluate.dependence import partial_dependence
-from treelab.evaluate.importance import permutation_importance
-from treelab.evaluate.metrics import accuracy, confusion_matrix, log_loss, rmse, roc_auc, roc_curve
-from treelab.evaluate.splits import kfold, split
-from treelab.evaluate.tuning import tune
-from treelab.exercises import check, hint, progress
-from treelab.models import (
-    BaggingClassifier,
-    BaggingRegressor,
-    BoostingClassifier,
-    BoostingRegressor,
-    ForestClassifier,
-    ForestRegressor,
-    TreeClassifier,
-    TreeRegressor,
-)
-from treelab.models.linear import LinearClassifier, LinearRegressor
-from treelab.tables import read_table
+if TYPE_CHECKING:
+    from treelab.api import *  # noqa: F403
 
 __version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> Any:
-    """Load plotly and ipywidgets only when a figure or an explorer is first wanted."""
-    if name == "explore":
-        return import_module("treelab.explore")
-    if name.startswith("plot_"):
-        return getattr(import_module("treelab.plots"), name)
+    if name == "__all__":
+        return [name for name in __dir__() if not name.startswith("_")]
+    if name.isidentifier() and not name.startswith("_"):
+        if find_spec(f"treelab.{name}"):
+            return import_module(f"treelab.{name}")
+        home = import_module("treelab.plots" if name.startswith("plot_") else "treelab.api")
+        if hasattr(home, name):
+            globals()[name] = getattr(home, name)
+            return globals()[name]
     raise AttributeError(f"module 'treelab' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    """Let the Tab key offer those names too."""
-    return sorted({*globals(), "explore", *import_module("treelab.plots").__all__})
+    """Let the Tab key offer them all."""
+    api, plots = import_module("treelab.api"), import_module("treelab.plots")
+    return sorted({*dir(api), *plots.__all__, "explore", "__version__"})
