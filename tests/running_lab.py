@@ -18,10 +18,10 @@ PATIENCE = 120  # seconds
 class Lab:
     info: dict
 
-    def open(self, path, body=None, *, signed=True):
+    def open(self, path, body=None, method=None, *, signed=True):
         headers = {"Authorization": f"token {self.info['token']}"} if signed else {}
         data = None if body is None else json.dumps(body).encode()
-        request = Request(self.info["url"] + path, data, headers)
+        request = Request(self.info["url"] + path, data, headers, method=method)
         return build_opener(ProxyHandler({})).open(request, timeout=PATIENCE)
 
     def json(self, path, body=None):

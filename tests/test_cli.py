@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbformat
 import pytest
@@ -54,6 +55,45 @@ def test_lessons_are_copied_and_solutions_only_on_request(run):
     run("--solutions", "mes leçons")
     assert text_of("mes leçons/01_growing.ipynb") == "# λ 01_growing"
     assert text_of("mes leçons/solutions/01_growing.ipynb") == "# λ solutions/01_growing"
+
+
+@pytest.mark.parametrize("inside", ["mine", "mine/solutions", "workbook", "workbook/data/raw"])
+def test_run_inside_a_workbook_it_uses_that_workbook(run, inside, monkeypatch):
+    workbook = Path(Path(inside).parts[0]).absolute()
+    run(str(workbook), "--solutions")
+    Path(inside).mkdir(parents=True, exist_ok=True)
+    monkeypatch.chdir(inside)
+    assert run() == f"Your lessons are in {workbook}.\n"
+
+
+def test_other_numbered_notebooks_are_no_workbook(run):
+    write_lesson(Path("01_another_course.ipynb"), "")
+    run()
+    assert Path("workbook/00_start.ipynb").exists() and not Path("00_start.ipynb").exists()
+
+
+def test_a_command_gets_its_arguments_and_a_folder_may_share_its_name(run, monkeypatch):
+    heard = []
+    monkeypatch.setitem(sys.modules, "treelab.workbook.site", SimpleNamespace(main=heard.append))
+    cli.main(["site", "out", "--solutions"])
+    run("./site")
+    assert heard == [["out", "--solutions"]] and Path("site/00_start.ipynb").exists()
+
+
+def test_a_missing_extra_gets_its_remedy(monkeypatch):
+    needy = SimpleNamespace(main=lambda _: __import__("not_installed"))
+    monkeypatch.setitem(sys.modules, "treelab.workbook.site", needy)
+    with pytest.raises(SystemExit, match=r"not_installed.*pip install .*\[teach\]"):
+        cli.main(["site"])
+
+
+def test_help_lists_every_command(capsys):
+    with pytest.raises(SystemExit):
+        cli.main(["--help"])
+    said = capsys.readouterr().out
+    assert all(
+        f"treelab {name}" in said for name in ["lecture", "site", "grade", "assign", "build"]
+    )
 
 
 def test_an_upgrade_is_announced_and_goes_beside_the_students_work(run, lessons):

@@ -5,13 +5,22 @@ import io
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
+from importlib import import_module
 from pathlib import Path
 
 from treelab import __version__
 from treelab.bundled import bundled
-from treelab.workbook.copies import Handout, check_writable, hand_out, lessons_in
+from treelab.workbook.copies import Handout, check_writable, hand_out, lessons_in, usual_folder
 from treelab.workbook.launch import become, lab_command, setting_name
 
+# Each is a module of treelab.workbook with a `main(arguments)`.
+COMMANDS = {
+    "lecture": "open the 90-minute lecture as slides",
+    "site": "write the course as static web pages",
+    "grade": "mark a folder of handed-in notebooks",
+    "assign": "write each student's own homework",
+    "build": "turn a lesson's source into its two notebooks",
+}
 FLAGS = {
     "--solutions": "also copy the solved lessons, into FOLDER/solutions",
     "--newer": "put the newer version of each revised lesson beside your own",
@@ -22,7 +31,24 @@ FLAGS = {
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a folder's name may not fit the terminal's codec
         sys.stdout.reconfigure(errors="backslashreplace")
-    chosen = parse(sys.argv[1:] if arguments is None else arguments)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if words and words[0] in COMMANDS:
+        run_command(words[0], words[1:])
+    else:
+        open_workbook(parse(words))
+
+
+def run_command(name: str, arguments: list[str]) -> None:
+    try:
+        import_module(f"treelab.workbook.{name}").main(arguments)
+    except ModuleNotFoundError as error:
+        sys.exit(
+            f"treelab {name} needs the instructors' extra, as {error.name} is not installed. "
+            'In the folder that you installed treelab from, run: pip install ".[teach]"'
+        )
+
+
+def open_workbook(chosen: argparse.Namespace) -> None:
     lessons = bundled("notebooks")
     copies = {lessons: chosen.folder}
     if chosen.solutions:
@@ -44,15 +70,21 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    commands = "".join(f"\n  treelab {name:<9}{does}" for name, does in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="treelab",
         usage="treelab [FOLDER] [--solutions] [--newer] [--copy-only] [JupyterLab options]",
         description="Copy the lessons into FOLDER and open them. Your files are never overwritten.",
-        epilog="Other options, such as --port 9000 or --no-browser, go to JupyterLab.",
+        epilog="Other options, such as --port 9000 or --no-browser, go to JupyterLab.\n\n"
+        f"for instructors (each has its own --help):{commands}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     parser.add_argument(
-        "folder", metavar="FOLDER", nargs="?", default="workbook", help="default: ./workbook"
+        "folder",
+        metavar="FOLDER",
+        nargs="?",
+        help="default: the workbook you are in, or ./workbook",
     )
     for flag, meaning in FLAGS.items():
         parser.add_argument(flag, action="store_true", help=meaning)
@@ -72,7 +104,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         if meant := get_close_matches(option, FLAGS, n=1, cutoff=0.8):
             parser.error(f"there is no option {option}. Did you mean {meant[0]}?")
     chosen = parser.parse_intermixed_args(ours)
-    chosen.folder = Path(chosen.folder).expanduser().absolute()
+    chosen.folder = Path(chosen.folder or usual_folder()).expanduser().absolute()
     chosen.lab_options = lab_options
     return chosen
 

@@ -23,6 +23,16 @@ def lessons_in(folder: Path) -> list[Path]:
     return sorted(folder.glob("[0-9][0-9]_*.ipynb"), key=lambda path: path.stem)
 
 
+def usual_folder() -> Path:
+    """The workbook that the terminal is in, or else ./workbook."""
+    here = Path.cwd()
+    around = [here.parent] if here.name == "solutions" else []
+    for folder in [*around, here, *(up for up in here.parents if up.name == "workbook")]:
+        if any(map(recorded_edition, lessons_in(folder))):
+            return folder
+    return here / "workbook"
+
+
 def check_writable(folder: Path) -> None:
     """Make the folder, and raise OSError now if the student's work could not be saved there."""
     folder.mkdir(parents=True, exist_ok=True)

@@ -11,18 +11,27 @@ from urllib.parse import quote
 
 from treelab.workbook.copies import lessons_in
 
+# A user's configuration may name another folder in any of these. Where two classes have the same
+# setting, the subclass's wins, even over the command line.
+FOLDER_SETTINGS = [
+    "ServerApp.preferred_dir",
+    "ServerApp.root_dir",
+    "FileContentsManager.preferred_dir",
+    "FileContentsManager.root_dir",
+    "AsyncLargeFileManager.root_dir",
+]
+
 
 def lab_command(folder: Path, options: Sequence[str] = ()) -> list[str]:
     """The command line that `treelab` runs. JupyterLab `options` replace the settings below."""
     lessons = lessons_in(folder)
     settings = {
-        "ServerApp.root_dir": folder.resolve(),
+        **dict.fromkeys(FOLDER_SETTINGS, folder.resolve()),
         "ServerApp.ip": "127.0.0.1",
         "ServerApp.allow_root": True,
         "ServerApp.identity_provider_class": "treelab.workbook.server.TokenAlwaysOn",
         "ServerApp.kernel_spec_manager_class": "treelab.workbook.server.OwnPythonKernel",
         "LabApp.default_url": f"/lab/tree/{quote(lessons[0].name)}" if lessons else "/lab",
-        "ContentsManager.pre_save_hook": "treelab.saving.forget_explorers",
         # These four keep JupyterLab off the network.
         "LabApp.news_url": None,
         "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",

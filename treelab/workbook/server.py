@@ -19,7 +19,9 @@ class OwnPythonKernel(KernelSpecManager):
 
 
 class TokenAlwaysOn(PasswordIdentityProvider):
-    """Make up a token even if a configuration file has turned tokens off."""
+    """Make up a token even if a configuration file has turned tokens off, or saved a password."""
+
+    need_token = True
 
     @validate("token")
     def _never_empty(self, proposal: Any) -> str:
