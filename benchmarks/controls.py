@@ -35,7 +35,7 @@ def answer(explorer: Explorer, move: Callable[[], object]) -> tuple[float, float
         steps, going = [0.0], True
         while going:
             drawing, start = explorer._drawing, time.perf_counter()
-            going = explorer._advance(explorer._views)
+            going = explorer._advance(explorer._steps)
             steps.append(time.perf_counter() - start)
             last += steps[-1] * drawing
         return first, last, max(steps)

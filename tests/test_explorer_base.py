@@ -2,20 +2,15 @@
 
 import asyncio
 import copy
-import gc
-import threading
-import weakref
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import treelab as tl
-from treelab.explore import Explorer, LessonData, View, as_table, controls, pauses
-from treelab.explore.cache import MOST_UNFINISHED, Cache
-from treelab.explore.data import Data
+from treelab.explore import Explorer, LessonData, View, as_table, controls
+from treelab.explore.steps import MOST_UNFINISHED, Cache
 from treelab.saving import ASLEEP, forget_explorers
-from treelab.waiting import progress_bar
 
 PENGUINS = LessonData("tl.datasets.penguins()", "body_mass_g", ["sex", "flipper_length_mm"])
 
@@ -39,8 +34,9 @@ class Counting(Explorer):
             yield View({"data": [], "layout": {}}, f"{step} of {n}", self.data.code())
 
 
-def data_for(X, y, outcome="either", axes=0, max_rows=1500):
-    return Data(X, y, PENGUINS, outcome, axes, max_rows)
+def data_for(X, y, outcome="either", axes=0, max_rows=1500, **told):
+    wants = {"outcome": outcome, "axes": axes, "max_rows": max_rows, "holds_out": False}
+    return type("Wanting", (Counting,), wants)(X, y, **told).data
 
 
 def test_gradual_drawing_starts_at_once_and_is_abandoned_when_a_control_moves():
@@ -64,7 +60,8 @@ def test_an_error_is_shown_until_the_next_good_view():
     assert live.frame["error"] == "ValueError: Not seven."
     assert isinstance(explorer.error, ValueError)
     explorer.controls["n"].value = 2
-    assert (live.frame["error"], live.frame["sentence"], explorer.error) == ("", "2 of 2", None)
+    assert (live.frame["error"], explorer.error) == ("", None)
+    assert live.frame["sentence"] == ["", "2", " of ", "2", ""]
 
 
 def test_a_new_split_changes_the_rows_and_the_seed_until_reset():
@@ -105,52 +102,6 @@ def test_only_so_much_unfinished_work_is_kept():
         next(cache.resume(key, lambda: iter(["kept", "more"])))
     again = [next(cache.resume(key, lambda: iter(["redone"]))) for key in ("finished", 1, 0)]
     assert again == ["kept", "kept", "redone"]
-
-
-def slow_work(done, divisor=1):
-    yield "early"
-    with progress_bar(3, "Working") as tick:
-        for _ in range(3):
-            done.append(threading.current_thread())
-            tick(1)
-    yield 1 / divisor
-
-
-def test_a_long_call_pauses_at_each_tick_and_passes_on_its_error(monkeypatch):
-    monkeypatch.setattr(pauses, "SLICE", -1)
-    done = []
-    seen = [(step, len(done)) for step in pauses.with_pauses(slow_work(done))]
-    assert seen == [("early", 0), ("early", 1), ("early", 2), ("early", 3), (1, 3)]
-    with pytest.raises(ZeroDivisionError):
-        list(pauses.with_pauses(slow_work([], divisor=0)))
-
-
-def test_a_dropped_call_does_no_more_and_leaves_no_thread(monkeypatch):
-    monkeypatch.setattr(pauses, "SLICE", -1)
-    steps = pauses.with_pauses(slow_work(done := []))
-    assert [next(steps), next(steps)] == ["early", "early"]
-    del steps
-    done[0].join(30)
-    assert len(done) == 1 and not done[0].is_alive()
-
-
-def test_a_dropped_call_frees_its_memory_without_the_cycle_collector(monkeypatch):
-    def hungry():
-        held.append(weakref.ref(memory := np.zeros(9)))
-        yield from slow_work(done)
-        yield memory
-
-    monkeypatch.setattr(pauses, "SLICE", -1)
-    held, done = [], []
-    steps = pauses.with_pauses(hungry())
-    assert [next(steps), next(steps)] == ["early", "early"]
-    gc.disable()
-    try:
-        del steps
-        done[0].join(30)
-        assert held[0]() is None
-    finally:
-        gc.enable()
 
 
 def test_after_an_interrupt_the_view_still_matches_the_controls():
@@ -245,7 +196,7 @@ def test_dates_and_levels_become_numbers_when_axes_need_them():
     ],
 )
 def test_the_outcome_suits_the_explorer(y, outcome, has_classes, values):
-    data = data_for(np.arange(30), y * 10, outcome)
+    data = data_for(np.arange(30)[:, None], y * 10, outcome)
     assert (data.has_classes, data.y.tolist()[:3]) == (has_classes, values)
 
 
@@ -254,13 +205,14 @@ def test_the_outcome_suits_the_explorer(y, outcome, has_classes, values):
     [
         (np.eye(30), None, "both X and y"),
         (np.eye(30), range(29), "30 rows but y has 29"),
-        (np.eye(30), np.eye(30), "one column"),
+        (np.eye(30), np.eye(30), "one value for each row"),
         (np.eye(5), range(5), "at least 20 rows"),
         (np.eye(30), [1] * 30, "same in every row"),
-        (np.arange(30), range(30), "needs 2 predictor"),
+        (np.arange(30)[:, None], range(30), "needs 2 predictor"),
         (np.eye(30), [np.inf, 1, 2] * 10, "infinite"),
-        (pd.DataFrame({"a": range(30)}), pd.Series(range(30))[::-1], "different indexes"),
-        (pd.DataFrame({"a": range(30)}), pd.Series(range(30), name="a"), "named 'a'"),
+        (pd.DataFrame({"a": range(30)}), pd.Series(range(30))[::-1], "another order"),
+        (np.eye(30), [np.nan, 1, 2] * 10, "10 missing values"),
+        (np.eye(30), [f"bird {i}" for i in range(30)], "looks like an ID"),
     ],
 )
 def test_bad_data_is_refused_with_its_cause(X, y, message):
@@ -291,9 +243,3 @@ def test_saving_forgets_explorers_and_leaves_other_notebooks_alone():
     _, after = saved(data, metadata)
     assert after["cells"][0]["outputs"][0]["data"] == {"text/markdown": ASLEEP}
     assert after["metadata"] == {}
-
-
-def test_an_id_is_refused_as_the_outcome():
-    X = tl.datasets.penguins().dropna()[["flipper_length_mm", "bill_length_mm"]]
-    with pytest.raises(ValueError, match="333 different labels in 333 rows, so it looks like an"):
-        tl.explore.boosting(X, [f"bird {i}" for i in range(len(X))])

@@ -205,8 +205,11 @@ def box(element: Locator) -> FloatRect:
 
 
 @contextmanager
-def open_lab() -> Iterator[Lab]:
-    """JupyterLab as `treelab` starts it, but in a temporary folder and with nobody's settings."""
+def open_lab(scale: float = 1) -> Iterator[Lab]:
+    """JupyterLab as `treelab` starts it, but in a temporary folder and with nobody's settings.
+
+    `scale` is the screen's pixels to each of the page's: 2 gives sharp screenshots.
+    """
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as temporary:
         chromium = shutil.which("chromium") or playwright.chromium.executable_path
         if not Path(chromium).exists():
@@ -217,7 +220,7 @@ def open_lab() -> Iterator[Lab]:
             _server(folder, home=Path(temporary)) as url,
             playwright.chromium.launch(executable_path=chromium) as browser,
         ):
-            yield Lab(browser.new_page(viewport=LAPTOP), url, folder)
+            yield Lab(browser.new_page(viewport=LAPTOP, device_scale_factor=scale), url, folder)
 
 
 @contextmanager

@@ -1,12 +1,9 @@
 """The live figure in real JupyterLab: dragging, clicking, themes, saving and restarting."""
 
-import io
 import re
 
 import pytest
-from PIL import Image
 
-from tools.lab import box
 from tools.lessons import make_notebook
 
 FIRST = make_notebook("# %%\nimport treelab as tl\ntl.explore.first()", solved=False)
@@ -117,55 +114,3 @@ def test_slow_drawing_gives_way_to_a_control_and_errors_show(lab):
     assert lab.sentence(explorer).startswith("1 of 1:")
     lab.choose(explorer, "Mode", "fail")
     assert lab.cell_errors() == ["ValueError: No <b>luck</b>."]
-
-
-CLOUD = make_notebook(
-    """# %%
-from treelab.explore import Explorer, LessonData, View, controls
-from treelab.plots import marks
-from treelab.plots.panel import Panel, arrange, axis
-
-class Cloud(Explorer):
-    lesson_data = LessonData("tl.datasets.penguins()", "species")
-    heard = None
-
-    def make_controls(self):
-        return {"kind": controls.choice("Kind", "shaded", ["shaded", "plain"])}
-
-    def clicked(self, click):
-        self.heard = click.point
-
-    def draw(self, kind):
-        x, y = [2, 4, 6, 8, float("nan")], [1, 3, 5, 7, 9]
-        dots = marks.value_points(x, y, [-5, 0.3, 0.8, 1, 0], (0, 1), size=20)
-        # The same dots as plotly draws them, as it does squares.
-        above = dots | {"y": dots["y"] + 2, "marker": dots["marker"] | {"symbol": "square"}}
-        drawn = [dots if kind == "shaded" else marks.points(x, y), above]
-        panel = Panel(drawn, axis("x", (0, 10)), axis("y", (0, 10)))
-        return View(arrange(panel, height=340), f"Point {self.heard}", "")
-
-Cloud()""",
-    solved=False,
-)
-
-
-def test_a_cloud_has_plotly_s_places_and_colours_and_answers_the_pointer(lab):
-    _, explorer = run(lab, CLOUD)
-    dots, squares = (explorer.locator(f"{part}:visible") for part in (".cloud circle", ".point"))
-    assert dots.count() == squares.count() == 4
-    for dot, square in zip(dots.all(), squares.all(), strict=True):
-        assert box(dot)["x"] == pytest.approx(box(square)["x"], abs=1.5)
-        assert middle_colour(dot) == pytest.approx(middle_colour(square), abs=2)
-    lab.click(explorer, 6, 5)
-    assert lab.sentence(explorer) == "Point 2"
-    dots.nth(1).hover(force=True)
-    explorer.locator(".hovertext", has_text="4, 3: 0.3").wait_for()
-    lab.choose(explorer, "Kind", "plain")
-    assert (dots.count(), squares.count()) == (0, 8)
-    lab.choose(explorer, "Kind", "shaded")
-    assert (dots.count(), squares.count()) == (4, 4)
-
-
-def middle_colour(element):
-    picture = Image.open(io.BytesIO(element.screenshot()))
-    return picture.getpixel((picture.width // 2, picture.height // 2))

@@ -1,14 +1,11 @@
 """What lesson 8 says about boosting, and what its explorer shows."""
 
-import asyncio
-
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
 import treelab as tl
-from treelab.explore import Click
 from treelab.explore.explorers import boosting as module
 from treelab.plots.arrays import unpack
 
@@ -103,82 +100,6 @@ def test_with_classes_the_goal_can_be_met_and_late_trees_only_add_confidence():
     assert np.mean(labels[0] == labels[1]) > 0.95
 
 
-def sentences(views):
-    return list(dict.fromkeys(view.sentence for view in views))
-
-
-def test_shallow_trees_go_straight_to_B_unless_the_table_is_large(monkeypatch):
-    monkeypatch.setattr(module, "FIRST_WAIT", -1)
-    explorer = tl.explore.boosting()
-    assert next(explorer.draw(450, 3, 0.3)).sentence.startswith("After 450 trees")
-    assert next(explorer.draw(900, 1, 0.3)).sentence.startswith("After 500 trees")
-    large = PENGUINS.sample(1400, replace=True, random_state=0, ignore_index=True)
-    explorer = tl.explore.boosting(large[TWO], large[MASS])
-    assert next(explorer.draw(450, 1, 0.3)).sentence.startswith("After 10 trees")
-
-
-@pytest.mark.parametrize("slow", [PENGUINS["island"], PENGUINS["year"].replace(2008, np.nan)])
-def test_levels_and_gaps_slow_trees_down_so_they_show_early(monkeypatch, slow):
-    monkeypatch.setattr(module, "FIRST_WAIT", -1)
-    explorer = tl.explore.boosting(PENGUINS[TWO].assign(slow=slow), PENGUINS[MASS])
-    assert next(explorer.draw(450, 1, 0.3)).sentence.startswith("After 10 trees")
-
-
-def test_classes_slow_trees_down_so_they_show_early(monkeypatch):
-    monkeypatch.setattr(module, "FIRST_WAIT", -1)
-    explorer = tl.explore.boosting(PENGUINS[TWO], PENGUINS["species"])
-    assert next(explorer.draw(450, 1, 0.3, "Adelie")).sentence.startswith("After 10 trees")
-
-
-def test_the_settings_next_door_are_grown_while_idle_and_look_the_same(monkeypatch):
-    fitted, fit = [], tl.BoostingRegressor.fit_gradually
-
-    def noting(model, *arguments):
-        fitted.append((model.max_depth, model.learning_rate))
-        return fit(model, *arguments)
-
-    async def idle_after(explorer, **values):
-        fitted.clear()
-        set_controls(explorer, **values)
-        assert set(fitted) <= {(3, 0.1)}, "a cell must not wait for work ahead"
-        while explorer._advance(explorer._views):
-            pass
-        return fitted[:]
-
-    explorer, plain = tl.explore.boosting(), tl.explore.boosting()
-    set_controls(plain, B=200, learning_rate=0.07)
-    monkeypatch.setattr(tl.BoostingRegressor, "fit_gradually", noting)
-    monkeypatch.setattr(module, "fit_at_rates", lambda *_: [])
-    assert asyncio.run(idle_after(explorer, B=40)) == []
-    assert asyncio.run(idle_after(explorer, B=200)) == [(3, 0.07), (3, 0.15), (2, 0.1)]
-    assert asyncio.run(idle_after(explorer, learning_rate=0.07)) == [(3, 0.05), (2, 0.07)]
-    assert repr(explorer) == repr(plain)
-
-
-def test_after_a_longer_rest_no_shallow_setting_needs_a_fit_until_the_next_split(monkeypatch):
-    async def rest():
-        set_controls(explorer, B=200)
-        while explorer._advance(explorer._views):
-            pass
-
-    monkeypatch.setattr(module, "MOST_TREES", 200)
-    explorer, plain = tl.explore.boosting(), tl.explore.boosting()
-    plain.prepare = lambda **values: ()
-    asyncio.run(rest())
-    for d, rate in [(3, 0.001), (1, 0.001), (1, 1), (2, 0.02)]:
-        set_controls(plain, B=200, d=d, learning_rate=rate)
-        with monkeypatch.context() as no_fitting:
-            no_fitting.setattr(tl.BoostingRegressor, "fit_gradually", None)
-            no_fitting.setattr(module, "fit_at_rates", None)
-            set_controls(explorer, d=d, learning_rate=rate)
-            assert explorer.error is None
-            assert (repr(explorer), explorer.view.code) == (repr(plain), plain.view.code)
-    explorer.prepare = plain.prepare
-    for each in (explorer, plain):
-        each.buttons["New split"].click()
-    assert repr(explorer) == repr(plain)
-
-
 @pytest.mark.parametrize("max_bins", [None, 16])
 def test_rates_fitted_side_by_side_equal_separate_fits(max_bins):
     X, y, rates = PENGUINS[TWO], PENGUINS["species"], [0.01, 0.3]
@@ -186,18 +107,6 @@ def test_rates_fitted_side_by_side_equal_separate_fits(max_bins):
     for rate, fitted in zip(rates, module.fit_at_rates(model, X, y, rates), strict=True):
         alone = model.set_params(learning_rate=rate).fit(X, y)
         np.testing.assert_allclose(fitted.predict_proba(X), alone.predict_proba(X), rtol=1e-12)
-
-
-def test_deep_trees_show_early_then_at_B_before_any_further_trees(monkeypatch):
-    explorer = tl.explore.boosting()
-    monkeypatch.setattr(module, "FIRST_WAIT", -1)
-    monkeypatch.setattr(module, "LATER_WAIT", np.inf)
-    first, at_B, last = sentences(explorer.draw(450, 4, 0.3))
-    assert first.startswith("After 10 trees")
-    assert at_B.startswith("After 450 trees") and "450 trees so far" in at_B
-    assert last.startswith("After 450 trees") and "overfits" in last
-    explorer.click(Click(2, 199.6, 400))
-    assert explorer.controls["B"].value == 200
 
 
 @pytest.mark.parametrize("target", [MASS, "species"])

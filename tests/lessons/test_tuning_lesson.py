@@ -3,11 +3,12 @@
 import asyncio
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import treelab as tl
 from tests.examples import reference
-from treelab.explore import Click, pauses
+from treelab.explore import Click
 from treelab.plots.arrays import unpack
 
 LECTURE = reference("lecture_split")
@@ -68,15 +69,11 @@ def test_a_click_zooms_the_goal_can_be_met_and_tests_are_counted():
     assert f"Test RMSE: {error:.0f} (2 models tested" in explorer.view.sentence
 
 
-def test_a_grid_abandoned_half_way_resumes_and_gives_what_tune_does(monkeypatch):
+def test_a_grid_abandoned_half_way_resumes_and_gives_what_tune_does():
     explorer = tl.explore.tuning()
-    monkeypatch.setattr(pauses, "SLICE", -1)
 
     async def in_a_kernel():
         explorer.controls["d"].value = 1
-        for _ in range(100):
-            explorer._advance(explorer._views)
-        assert explorer.widget.children[-1].frame["sentence"] == "Cross-validating…"
         explorer.controls["d"].value = 2
         explorer.controls["d"].value = 1
 
@@ -94,7 +91,8 @@ def test_the_tally_counts_wins_and_ties_and_the_goal_can_be_met():
         explorer.buttons["Ten more splits"].click()
     bars = [unpack(t["x"]).tolist() for t in explorer.view.figure["data"] if t["type"] == "bar"]
     wins, ties = [0] * 4, [0] * 4
-    scores = np.array([table["accuracy"].drop("linear") for table in explorer.tables.values()])
+    tables = [pd.concat(rows.values()).drop("linear") for rows in explorer.scored.values()]
+    scores = np.array([table["accuracy"] for table in tables])
     for split in scores:
         leaders = np.flatnonzero(split == split.max())
         for model in leaders:
@@ -103,6 +101,6 @@ def test_the_tally_counts_wins_and_ties_and_the_goal_can_be_met():
     assert bars == [wins, ties]
     assert wins[3] and ties[0]
     assert sum(wins) < len(scores) / 2
-    by_auc = {table["roc_auc"].drop("linear").idxmax() for table in explorer.tables.values()}
+    by_auc = {table["roc_auc"].idxmax() for table in tables}
     assert {"forest", "boosting"} <= by_auc
     assert scores[:, 0].mean() < scores[:, 1:].mean(axis=0).min() - 0.02

@@ -1,31 +1,39 @@
 """What every explorer shares. A subclass says which controls it has and how to draw them."""
 
 import asyncio
+import re
 import threading
 import zlib
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from typing import Any, ClassVar, TypeVar
+from contextlib import nullcontext, suppress
+from typing import Any, ClassVar, Self, TypeVar
 
 import ipywidgets as widgets
 
-from treelab.explore.cache import Cache
-from treelab.explore.controls import Player
+from treelab.explore import cells, controls
 from treelab.explore.data import Data, LessonData, Outcome
-from treelab.explore.live import Click, LiveFigure, View
-from treelab.explore.pauses import with_pauses
+from treelab.explore.live import Click, LiveFigure, View, family
+from treelab.explore.steps import Cache, Courtesy
+from treelab.plots import theme
+from treelab.plots.figure import Figure
 from treelab.plots.summary import summarise
+from treelab.plots.text import axis_title
 from treelab.saving import MARK
 from treelab.waiting import instead_of_bars
 
 T = TypeVar("T")
 # Seconds between steps of slow work, in which the kernel hears the controls. The first pause is
 # longer, to leave the processor to the browser while it draws the first view.
-FIRST_PAUSE, PAUSE = 0.1, 0.01
+FIRST_PAUSE, PAUSE = 0.1, 0.005
+NUMBER = r"(?<![\w.])[−-]?\d(?:[\d,]*\d)?(?:\.\d+)?(?:e[-+]\d+)?%?(?!\w)"
 
 
 class Explorer:
-    """Controls above a live figure. `view` is what is on show, and `error` what went wrong."""
+    """Controls above a live figure. `view` is what is on show, and `error` what went wrong.
+
+    Rows with the same value of `groups` stay on one side of every split. It is a value for each
+    row, or the name of a column of `X`. `outcome` says whether `y` is a "number" or a "class".
+    """
 
     lesson_data: ClassVar[LessonData]
     outcome: ClassVar[Outcome] = "either"
@@ -34,9 +42,13 @@ class Explorer:
     holds_out: ClassVar[bool] = False  # Keep test rows aside, and offer a new split.
     max_rows: ClassVar[int] = 1500
     cache_size: ClassVar[int] = 24
+    height = 400  # Of the figure, in pixels.
 
-    draw: Callable[..., View | Iterator[View]]
-    """Called with each control's value by name. Return a view, or yield better and better ones."""
+    draw: Callable[..., View | Iterator[View | None]]
+    """Called with each control's value by name. Return a view, or yield better and better ones.
+
+    In slow work, yield None now and then, so that the controls are heard.
+    """
 
     def make_controls(self) -> dict[str, widgets.Widget]:
         """The controls, by the names under which `draw` gets their values."""
@@ -56,13 +68,13 @@ class Explorer:
         """Work ahead, in the background, for the likeliest next move. Yield after each step."""
         yield from ()
 
-    def __init__(self, X: Any = None, y: Any = None) -> None:
-        self.data = Data(
-            X, y, self.lesson_data, self.outcome, self.axes, self.max_rows, self.fewest_axes
-        )
+    def __init__(
+        self, X: Any = None, y: Any = None, *, groups: Any = None, outcome: Outcome | None = None
+    ) -> None:
+        self.data = Data(self, X, y, groups, outcome)
         self.error: Exception | None = None
-        self._cache = Cache(self.cache_size)
-        self._views: Iterator[View] = iter(())
+        self._cache, self._courtesy = Cache(self.cache_size), Courtesy()
+        self._steps: Iterator[View | None] = iter(())
         # JupyterLab may send a control's messages to another thread than the one that runs cells.
         self._lock = threading.RLock()
         self._working = False
@@ -73,22 +85,65 @@ class Explorer:
         for name in self._defaults:
             self.controls[name].observe(lambda _: self._act(), "value")
         self._lay_out()
-        self._act()
-        self.finish()
-        if self.error:
-            raise self.error
+        self._record = cells.Record(self._describe)
+        cells.hold(self)
+        self.set()
 
     @property
     def values(self) -> dict[str, Any]:
         """The value of each control. Play buttons only move others, and have none of their own."""
-        controls = self.controls.items()
-        return {name: c.value for name, c in controls if not isinstance(c, Player)}
+        named = self.controls.items()
+        return {name: c.value for name, c in named if not isinstance(c, controls.Player)}
+
+    def options(self) -> dict[str, list[tuple[str, Any]]]:
+        """Each control's possible values, with their labels."""
+        return {name: controls.options(self.controls[name]) for name in self.values}
+
+    def set(self, **values: Any) -> View:
+        """Move these controls, in the order given, and return the finished view."""
+        if unknown := [name for name in values if name not in self.values]:
+            raise ValueError(f"There is no control {unknown[0]!r}. Choose from {[*self.values]}.")
+        self._act(lambda: self._put(values))
+        self.finish()
+        if self.error:
+            raise self.error
+        return self._view
 
     @property
     def view(self) -> View:
         """The finished view for the controls as they stand."""
         self.finish()
         return self._view
+
+    @property
+    def frame(self) -> dict[str, Any]:
+        """The view as plain JSON, for `liveFigure` in live.js."""
+        self.finish()
+        return self._live.frame
+
+    @property
+    def figure(self) -> Figure:
+        """The view's figure by itself, to keep or to save."""
+        paper = {"paper_bgcolor": "white", "font_color": theme.DARK_TEXT}
+        return Figure(self.view.figure).update_layout(paper)
+
+    def enlarged(self) -> Self:
+        """Fill the window, in type large enough for a projector."""
+        self.height = 350  # It is then magnified, labels and all.
+        self.widget.add_class("treelab-large")
+        self.set()
+        return self
+
+    def _words(self, sentence: str) -> list[str]:
+        """A sentence cut so that every second part is a number. Digits in a name are not one."""
+        data = self.data
+        names = [*data.predictors, data.target, *(data.y.unique() if data.has_classes else ())]
+        spelled = {spell(name) for name in names for spell in (str, axis_title)}
+        kept = [name for name in spelled if name in sentence and not re.fullmatch(NUMBER, name)]
+        whole = [rf"(?<!\w){re.escape(name)}(?!\w)" for name in sorted(kept, key=len)[::-1] if name]
+        found = re.finditer("|".join([*whole, f"({NUMBER})"]), sentence)
+        cuts = [end for match in found if match[1] for end in match.span()]
+        return [sentence[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """`compute()`, worked out once for each `key` and split."""
@@ -99,15 +154,15 @@ class Explorer:
         unfitted: Any = model
         return self.remember(("fit", repr(model)), lambda: unfitted.fit(self.data.X, self.data.y))
 
+    def gradually(self, key: Hashable, start: Callable[[], Iterator[T]]) -> Iterator[T]:
+        """Like `remember` for the generator `start()`, which resumes where it was abandoned."""
+        return self._cache.resume((self.seed, key), start)
+
     def grow(self, model: Any, sizes: Sequence[int] = (50, 200, 500)) -> Iterator[Any]:
         """Like `fit` for an ensemble, but yields it at each of `sizes`, then at full size."""
         stops = sorted({min(size, model.n_estimators) for size in (*sizes, model.n_estimators)})
-        key = (self.seed, "grow", repr(model))
-        return self._cache.resume(key, lambda: model.fit_gradually(self.data.X, self.data.y, stops))
-
-    def gradually(self, key: Hashable, start: Callable[[], Iterator[T]]) -> Iterator[T]:
-        """Like `remember` for a series of results. In between, the latest comes again and again."""
-        return self._cache.resume((self.seed, key), lambda: with_pauses(start()))
+        X, y = self.data.X, self.data.y
+        return self.gradually(("grow", repr(model)), lambda: model.fit_gradually(X, y, stops))
 
     def click(self, click: Click) -> None:
         """Do what a click in the figure does."""
@@ -115,24 +170,36 @@ class Explorer:
 
     def finish(self) -> None:
         """Draw now whatever is still to come."""
-        while self._drawing and self._advance(self._views):
+        while self._drawing and self._advance(self._steps):
             pass
+
+    def close(self) -> None:
+        """Stop work, and give up the fits and the widgets. Showing the explorer opens it again."""
+        with self._lock:
+            self._stop_playing()
+            self._cache, self._steps = Cache(self.cache_size), self._steps_after(lambda: None)
+            self._record = cells.Record(self._describe)
+            for widget in family(self.widget):
+                widget.close()
 
     def _use_seed(self, seed: int) -> None:
         self.seed = seed
         if self.holds_out:
             self.data.split(seed)
 
+    def _put(self, values: dict[str, Any]) -> None:
+        for name, value in values.items():
+            controls.put(self.controls[name], value)
+
+    def _stop_playing(self) -> None:
+        self._put({name: False for name in self.controls if name not in self.values})
+
     def _reset(self) -> None:
         self._use_seed(0)
         self.start()
-        for name, control in self.controls.items():
-            if isinstance(control, Player):
-                control.value = False
-            elif self._defaults[name] is None:  # Setting `value` to None would choose nothing.
-                control.index = [value for _, value in control.options].index(None)
-            else:
-                control.value = self._defaults[name]
+        self._stop_playing()
+        self._put(self._defaults)
+        self._live.resets += 1
 
     def _lay_out(self) -> None:
         actions = self.make_buttons()
@@ -143,61 +210,80 @@ class Explorer:
         for button in self.buttons.values():
             button.on_click(lambda pressed: self._act(actions[pressed.description]))
         self.clickable = type(self).clicked is not Explorer.clicked
-        self._live = LiveFigure(self.click if self.clickable else None)
+        self._live = LiveFigure(self.click if self.clickable else None, self._type)
+        for control in self.controls.values():
+            if isinstance(control, controls.StepSlider):
+                control.add_class("treelab-steps")
         buttons = widgets.HBox(list(self.buttons.values())).add_class("treelab-buttons")
         bar = widgets.HBox([*self.controls.values(), buttons]).add_class("treelab-controls")
         self.widget = widgets.VBox([bar, self._live]).add_class("treelab-explorer")
 
+    def _type(self, place: int, text: str) -> str:
+        """Take what was typed beside a stepped slider, and say what it must now read."""
+        slider = list(self.controls.values())[place]
+        self._act(lambda: slider.type(text))
+        return slider.label
+
     def _act(self, action: Callable[[], object] = lambda: None) -> None:
-        """Do `action`, abandon any drawing under way, and draw afresh."""
+        """Do `action`, abandon any work under way, and draw afresh."""
         with self._lock:
             if self._working:  # The explorer is moving one of its own controls.
                 return
-            self._views, self._drawing = self._views_after(action), True
-            self._carry_on(self._views, FIRST_PAUSE)
+            self._steps, self._drawing = self._steps_after(action), True
+            self._carry_on(self._steps, FIRST_PAUSE)
 
-    def _views_after(self, action: Callable[[], object]) -> Iterator[View]:
+    def _steps_after(self, action: Callable[[], object]) -> Iterator[View | None]:
         action()
         drawn = self.draw(**self.values)
         yield from [drawn] if isinstance(drawn, View) else drawn
         self._drawing = False
-        yield self._view
+        self._record.update()
+        yield None
         with suppress(ValueError):  # A setting that fails can say so once it is chosen.
-            yield from (self._view for _ in self.prepare(**self.values))
+            yield from (None for _ in self.prepare(**self.values))
 
-    def _carry_on(self, views: Iterator[View], pause: float = PAUSE) -> None:
-        """Show one view. Leave the next to the kernel's event loop, so that controls come first."""
-        if self._advance(views):
+    def _carry_on(self, steps: Iterator[View | None], pause: float = PAUSE) -> None:
+        """Take one step. Leave the next to the kernel's event loop, so that controls come first."""
+        with nullcontext() if self._drawing else self._courtesy.step():
+            more = self._advance(steps)
+        if more:
+            pause += 0 if self._drawing else self._courtesy.rest
             try:
-                asyncio.get_running_loop().call_later(pause, self._carry_on, views)
+                asyncio.get_running_loop().call_later(pause, self._carry_on, steps)
             except RuntimeError:  # A plain script has no event loop.
                 self.finish()
 
-    def _advance(self, views: Iterator[View]) -> bool:
-        """Show the next of `views`, and say whether there was one."""
-        with self._lock, self._at_work():
-            if views is self._views and (view := next(views, None)):
-                if view is not getattr(self, "_view", None):  # A repeat only lets controls in.
-                    self._live.show(view, " ".join(self.data.notes))
-                self._view, self.error = view, None
+    def _advance(self, steps: Iterator[View | None]) -> bool:
+        """Take the next of `steps`, show any view that it gives, and say whether there was one."""
+        with self._lock, instead_of_bars():
+            was_working, self._working = self._working, True
+            try:
+                if steps is not self._steps:
+                    return False
+                if (view := next(steps)) and view is not getattr(self, "_view", None):
+                    self._live.show(view, self._words(view.sentence), " ".join(self.data.notes))
+                    self._view, self.error = view, None
                 return True
-        return False
+            except StopIteration:
+                return False
+            except KeyboardInterrupt:  # Stop for now, but draw afresh if the view is asked for.
+                self._steps, self._drawing = self._steps_after(lambda: None), True
+                raise
+            except Exception as error:  # From a control's callback, it would reach only the log.
+                self.error = error
+                self._live.amend(error=f"{type(error).__name__}: {error}", sentence=[], code="")
+                return False
+            finally:
+                self._working = was_working
 
-    @contextmanager
-    def _at_work(self) -> Iterator[None]:
-        """An exception in a control's callback would reach only the log, so it is shown here."""
-        was_working, self._working = self._working, True
-        try:
-            with instead_of_bars():
-                yield
-        except KeyboardInterrupt:  # Stop for now, but draw afresh if the view is asked for.
-            self._views, self._drawing = self._views_after(lambda: None), True
-            raise
-        except Exception as error:
-            self.error, self._views = error, iter(())
-            self._live.amend(error=f"{type(error).__name__}: {error}", sentence="", code="")
-        finally:
-            self._working = was_working
+    def _describe(self) -> dict[str, Any]:
+        """The last view, as a saved notebook keeps it."""
+        settings = []
+        for name, value in self.values.items():
+            control = self.controls[name]
+            label = next((text for text, v in controls.options(control) if v == value), value)
+            settings.append(f"{control.description}: {label}")
+        return {"frame": self._live.frame, "settings": "; ".join(settings)}
 
     def __repr__(self) -> str:
         """The explorer in rounded numbers: what the notebooks' tests compare."""
@@ -207,7 +293,10 @@ class Explorer:
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """The mark tells the server what not to save, and the notebook builder when to redraw."""
-        bundle = {**self.widget._repr_mimebundle_(), "text/plain": repr(self)}
+        cells.hold(self)
+        for widget in family(self.widget):
+            widget.open()
+        bundle = widgets.VBox._repr_mimebundle_(self.widget) | {"text/plain": repr(self)}
         labels = [c.description for c in (*self.controls.values(), *self.buttons.values())]
         look = zlib.crc32(f"{labels}{self._live.frame['figure']}".encode())
-        return bundle, {MARK: f"{look:08x}"}
+        return bundle, {MARK: f"{look:08x}"} | self._record.start()

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,23 +12,40 @@ import numpy as np
 # Round numbers, spread about evenly on a log scale.
 FINE_STEPS = (1, 1.2, 1.4, 1.6, 1.8, 2, 2.3, 2.6, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9)
 COARSE_STEPS = (1, 1.5, 2, 3, 5, 7)
+NUMBER = re.compile(r"[-+]?([1-9]\d{0,2}(,\d{3})+(\.\d*)?|\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 class StepSlider(widgets.SelectionSlider):
-    """A slider over listed values. Code may also set any number between its ends."""
+    """A slider over listed values. Any number between its ends may also be set, or typed."""
 
     options: tuple[tuple[str, Any], ...]
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "value" and isinstance(value, int | float):
-            steps = [step for _, step in self.options]
-            numbers = [step for step in steps if isinstance(step, int | float)]
+            steps, numbers = [step for _, step in self.options], self._numbers()
             if value not in steps and numbers and min(numbers) < value < max(numbers):
                 place = steps.index(min(step for step in numbers if step > value))
-                self.options = (*self.options[:place], *_labelled([value]), *self.options[place:])
+                with self.hold_sync():  # New options move the handle, which must not be seen.
+                    self.options = (*self.options[:place], *_named([value]), *self.options[place:])
+                    self.index = place
         if name == "index" and value is None:  # ipywidgets takes a step of None for no choice.
-            value = _position(None, list(self.options))
+            value = _position(None, self.options)
         super().__setattr__(name, value)
+
+    def type(self, text: str) -> None:
+        """Move to a typed label, or to the nearest number allowed. Other text changes nothing."""
+        labels, numbers = [label for label, _ in self.options], self._numbers()
+        if (text := text.strip()) in labels:
+            self.index = labels.index(text)
+        elif numbers and (number := _read(text)) is not None:
+            number = min(max(number, min(numbers)), max(numbers))
+            whole = all(isinstance(step, int) for step in numbers)
+            self.value = round(number) if whole else number
+
+    def _numbers(self) -> list[Any]:
+        """The steps that are shown as numbers."""
+        steps = (step for label, step in self.options if _read(label) is not None)
+        return [step for step in steps if isinstance(step, int | float)]
 
 
 class Player(widgets.ToggleButton):
@@ -73,7 +91,7 @@ def slider(label: str, value: float, low: float, high: float, step: float = 1) -
 
 def step_slider(label: str, value: Any, steps: Sequence[Any] | Mapping[str, Any]) -> StepSlider:
     """The given values in order. A mapping names them: `{"1": 1, "2": 2, "no limit": None}`."""
-    options = _labelled(steps)
+    options = _named(steps)
     return StepSlider(options=options, index=_position(value, options), description=label)
 
 
@@ -90,7 +108,7 @@ def log_slider(label: str, value: float, low: float, high: float) -> StepSlider:
 
 def choice(label: str, value: Any, options: Sequence[Any] | Mapping[str, Any]) -> widgets.Dropdown:
     """One of a few values. A mapping gives the words to show for each."""
-    named = _labelled(options)
+    named = _named(options)
     return widgets.Dropdown(options=named, index=_position(value, named), description=label)
 
 
@@ -103,18 +121,46 @@ def play(control: widgets.Widget, seconds_per_step: float = 0.25) -> Player:
     return Player(control, seconds_per_step)
 
 
+def kind(control: widgets.Widget) -> str:
+    if isinstance(control, widgets.Checkbox):
+        return "checkbox"
+    return "menu" if isinstance(control, widgets.Dropdown) else "slider"
+
+
+def options(control: widgets.Widget) -> list[tuple[str, Any]]:
+    """Every value that the hand can give a control, with the words that it then shows."""
+    if isinstance(control, widgets.Checkbox):
+        return [("no", False), ("yes", True)]
+    if hasattr(control, "options"):
+        return list(control.options)
+    steps = range(round((control.max - control.min) / control.step) + 1)
+    values = (round(control.min + step * control.step, 10) for step in steps)
+    return [(format(value, control.readout_format), value) for value in values]
+
+
+def put(control: widgets.Widget, value: Any) -> None:
+    if value is None:  # To ipywidgets, `value = None` means that nothing is chosen.
+        control.index = _position(None, control.options)
+    else:
+        control.value = value
+
+
+def _read(text: str) -> float | None:
+    """A comma may only part thousands: 0,01 is not to be taken for 1."""
+    return float(f"{float(text.replace(',', '')):.10g}") if NUMBER.fullmatch(text) else None
+
+
 def _log_steps(low: float, high: float, steps: Sequence[float]) -> set[float]:
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)))
     numbers = [float(f"{step}e{power}") for power in powers for step in steps]
     return {low, high, *(number for number in numbers if low < number < high)}
 
 
-def _labelled(values: Sequence[Any] | Mapping[str, Any]) -> list[tuple[str, Any]]:
+def _named(values: Sequence[Any] | Mapping[str, Any]) -> list[tuple[str, Any]]:
     if isinstance(values, Mapping):
         return list(values.items())
     return [(f"{v:,.10g}" if isinstance(v, int | float) else str(v), v) for v in values]
 
 
-def _position(value: Any, options: list[tuple[str, Any]]) -> int:
-    """To ipywidgets `value=None` means that nothing is chosen, so a position is given instead."""
+def _position(value: Any, options: Sequence[tuple[str, Any]]) -> int:
     return [option for _, option in options].index(value)

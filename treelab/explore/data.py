@@ -12,6 +12,10 @@ import pandas as pd
 from pandas.api import types
 
 import treelab as tl
+from treelab.models.checks import as_cells, check_paired
+from treelab.models.columns import as_frame
+from treelab.models.training import Training
+from treelab.plots.scales import is_number
 
 MIN_ROWS = 20
 MAX_NUMBERED_CLASSES = 10  # An outcome with no more whole numbers than this holds class labels.
@@ -29,30 +33,17 @@ class LessonData:
     groups: str | list[str] | None = None  # Rows that agree on these stay on one side of a split.
 
 
-def as_table(X: Any, y: Any) -> pd.DataFrame:
-    """One new table: the columns of `X`, then `y`. An array's columns are named x0, x1, …"""
-    if X is None or y is None:
-        raise ValueError("Give an explorer both X and y, or neither to see the lesson's data.")
-    table = pd.DataFrame(X)
-    if not isinstance(X, pd.DataFrame | pd.Series | dict):
-        table = table.add_prefix("x")
-    table = table.rename(columns=str)
-    if np.ndim(y) != 1:
-        raise ValueError(f"y must be one column, but has shape {np.shape(y)}. Try data['name'].")
-    if len(y) != len(table):
-        raise ValueError(f"X has {len(table)} rows but y has {len(y)}. Take both from one table.")
-    indexed = isinstance(X, pd.DataFrame | pd.Series) and isinstance(y, pd.Series)
-    if indexed and not X.index.equals(y.index):
-        raise ValueError("X and y have different indexes. Take both from one table, in one order.")
-    outcome = pd.Series(y).reset_index(drop=True)
-    outcome.name = "y" if outcome.name is None else str(outcome.name)
-    if outcome.name == "y" and "y" in table:
-        outcome.name = "outcome"
-    table = pd.concat([table.reset_index(drop=True), outcome], axis=1).infer_objects()
-    if table.columns.has_duplicates:
-        name = table.columns[table.columns.duplicated()][0]
-        raise ValueError(f"Two columns of X and y are named {name!r}. Drop or rename one in X.")
-    return table
+def as_table(X: Any, y: Any, groups: Any = None) -> pd.DataFrame:
+    """One new table: the columns of `X`, then any `groups`, then `y`."""
+    table = as_frame(X).reset_index(drop=True)
+    for given, name in [(groups, "group"), (y, "y")]:
+        if given is not None:
+            column = _as_column(given)
+            name = name if column.name is None else str(column.name)
+            while name in table:
+                name = "outcome" if name == "y" else f"{name}_"
+            table[name] = column
+    return table.infer_objects()
 
 
 class Data:
@@ -61,37 +52,54 @@ class Data:
     X_test: pd.DataFrame
     y_test: pd.Series
 
-    def __init__(
-        self,
-        X: Any,
-        y: Any,
-        lesson: LessonData,
-        outcome: Outcome,
-        axes: int,
-        max_rows: int,
-        fewest_axes: int = 0,
-    ) -> None:
+    def __init__(self, wants: Any, X: Any, y: Any, groups: Any, outcome: Outcome | None) -> None:
+        """`wants` is the explorer, whose class attributes say what it can draw."""
+        if (X is None) != (y is None):
+            raise ValueError("Give an explorer both X and y, or neither to see the lesson's data.")
+        if outcome not in (None, "number", "class"):
+            raise ValueError(f'outcome must be "number" or "class", not {outcome!r}.')
         self.notes: list[str] = []
         self._lines: list[str] = []
         self._split_line = ""
-        self._names: dict[str, Any] = {"tl": tl, "X": X, "y": y}
-        self.is_lesson = X is None and y is None
-        given = "tl.explore.as_table(X, y)  # for X and y, write what you gave the explorer"
-        self._run(f"data = {lesson.code if self.is_lesson else given}")
-        self.target: str = lesson.target if self.is_lesson else self.table.columns[-1]
-        self.groups = lesson.groups if self.is_lesson else None
-        others = [str(name) for name in self.table if name != self.target]
-        self.predictors: list[str] = (self.is_lesson and lesson.predictors) or others
+        self._names: dict[str, Any] = {"tl": tl, "X": X, "y": y, "groups": groups}
+        self.is_lesson = X is None
+        if self.is_lesson:
+            lesson = wants.lesson_data
+            self._run(f"data = {lesson.code}")
+            self.target, self.groups = lesson.target, groups or lesson.groups
+            self.predictors = lesson.predictors or list(self.table.columns.drop(self.target))
+        else:
+            self._take(X, y, groups, outcome)
 
         self._drop_missing([self.target])
-        if len(self.table) > max_rows:
-            self.notes.append(f"Showing a sample of {max_rows:,} of the {len(self.table):,} rows.")
-            self._run(f"data = data.sample({max_rows}, random_state=0)")
-        self._settle_outcome(outcome)
-        if axes:
-            self._choose_axes(axes, fewest_axes or axes)
+        if (rows := len(self.table)) > wants.max_rows:
+            self.notes.append(f"Showing a sample of {wants.max_rows:,} of the {rows:,} rows.")
+            self._run(f"data = data.sample({wants.max_rows}, random_state=0)")
+        self._settle_outcome(outcome, wants.outcome)
+        if wants.axes:
+            self._choose_axes(wants.axes, wants.fewest_axes or wants.axes)
         self._run(f"predictors, target = {self._list_predictors()}, {self.target!r}")
         self.X, self.y = self.table[self.predictors], self.table[self.target]
+
+    def _take(self, X: Any, y: Any, groups: Any, outcome: Outcome | None) -> None:
+        """A user's rows, which pass or fail by the very checks that `fit` makes."""
+        columns = as_frame(X).columns
+        is_name = types.is_scalar(groups) and groups is not None
+        if is_name and str(groups) not in columns:
+            raise ValueError(f"X has no column {groups!r}. Give groups a value for each row.")
+        for_classes = outcome == "class" if outcome else _looks_like_classes(_as_column(y))
+        Training.of(as_frame(X).drop(columns=str(groups)) if is_name else X, y, for_classes)
+        given, self.groups = "X, y", str(groups) if is_name else None
+        if groups is not None and not is_name:
+            check_paired(X, groups, "X", "groups")
+            if np.ndim(groups) != 1:
+                raise ValueError("groups must be one column, with a value for each row.")
+            given += ", groups"
+        self._run(f"data = tl.explore.as_table({given})  # write what you gave the explorer")
+        self.target = self.table.columns[-1]
+        if "groups" in given:
+            self.groups = self.table.columns[-2]
+        self.predictors = [name for name in columns if name != self.groups]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -99,14 +107,37 @@ class Data:
         return self._names["data"]
 
     def split(self, seed: int) -> None:
-        """Hold out a quarter of the rows."""
-        how = f"strata={self.target!r}, " if self.has_classes else ""
-        how = f"groups={self.groups!r}, " if self.groups else how
-        self._split_line = f"train, test = tl.split(data, {how}random_state={seed})"
-        exec(self._split_line, self._names)
-        train, test = self._names["train"], self._names["test"]
+        """Hold out a quarter of the rows, so that every class is among the rest."""
+        for state in range(seed, seed + 50_000, 1000):  # Whole groups can take a class with them.
+            line = f"train, test = tl.split(data, {self._how}random_state={state})"
+            exec(line, self._names)
+            train, test = self._names["train"], self._names["test"]
+            if not self.has_classes or test[self.target].isin(train[self.target]).all():
+                break
+        else:
+            raise ValueError(
+                f"Every split leaves some class of {self.target!r} with no group to train on. "
+                "Merge the rarer classes, or use smaller groups."
+            )
+        self._split_line = line
         self.X, self.y = train[self.predictors], train[self.target]
         self.X_test, self.y_test = test[self.predictors], test[self.target]
+
+    def folds(self, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Folds of the training rows, which keep groups whole as the split does."""
+        return eval(self.folds_code(count), self._names)
+
+    def folds_code(self, count: int) -> str:
+        rows = "train" if self._split_line else "data"
+        if self.groups:
+            count = min(count, self._names[rows].groupby(self.groups, observed=True).ngroups)
+        return f"tl.kfold({rows}, {count}, {self._how}random_state=0)"
+
+    @property
+    def _how(self) -> str:
+        if self.groups:
+            return f"groups={self.groups!r}, "
+        return f"strata={self.target!r}, " if self.has_classes else ""
 
     def code(self, model: Any = None, *more: str) -> str:
         """The lines that make these rows, fit `model` to them if one is given, and do `more`."""
@@ -126,9 +157,6 @@ class Data:
         self.notes.append(note)
 
     def _drop_missing(self, names: list[str]) -> None:
-        for name in names:
-            if _is_number(self.table[name]) and np.isinf(self.table[name]).any():
-                raise ValueError(f"{name!r} holds infinite values. Replace them with NaN.")
         if missing := int(self.table[names].isna().any(axis=1).sum()):
             self.notes.append(f"Rows left out for a missing {' or '.join(names)}: {missing:,}.")
             self._run(f"data = data.dropna(subset={names!r})")
@@ -138,24 +166,29 @@ class Data:
                 f"{' and '.join(names)}, but there are {len(self.table)}. Give it more rows."
             )
 
-    def _settle_outcome(self, wanted: Outcome) -> None:
+    def _settle_outcome(self, told: Outcome | None, wanted: Outcome) -> None:
         """An explorer of one kind of outcome gets the nearest thing to it that `y` offers."""
         name, y = self.target, self.table[self.target]
         if y.nunique() < 2:
             raise ValueError(f"{name!r} is the same in every row. Choose an outcome that varies.")
-        labels = not _is_number(y)
+        guess = _looks_like_classes(y) and not (wanted == "number" and is_number(y))
+        labels = told == "class" if told else guess
         if labels and 2 * y.nunique() > len(y):
             raise ValueError(
                 f"{name!r} has {y.nunique():,} different labels in {len(y):,} rows, so it looks "
                 "like an ID. Choose an outcome with a few classes, or a number."
             )
-        numbered = not labels and y.nunique() <= MAX_NUMBERED_CLASSES and (y % 1 == 0).all()
-        self.has_classes = bool(wanted == "class" or (wanted == "either" and (labels or numbered)))
-        if wanted == "number" and labels:
+        self.has_classes = labels if wanted == "either" else wanted == "class"
+        if labels and not self.has_classes:
             commonest = str(y.mode().iloc[0])
             note = f"This explorer predicts a number, so {name} is 1 for {commonest} and else 0."
             self._replace(name, f"{{}}.map(str).eq({commonest!r}).astype(float)", note)
-        elif wanted == "class" and not (labels or numbered):
+        elif labels and is_number(y) and not told:
+            self.notes.append(f'{name} is taken as classes. For a number, pass outcome="number".')
+        elif not labels and not is_number(y):
+            self._replace(name, "{}.astype(float)", f"{name} is taken as a number.")
+        if self.has_classes and not labels:
+            y = self.table[name]
             cut = float(min(y.median(), y[y < y.max()].max()))
             note = f"This explorer predicts a class, so {name} is high above {cut:g} and else low."
             self._replace(name, f"{{}}.gt({cut!r}).map({{True: 'high', False: 'low'}})", note)
@@ -182,7 +215,7 @@ class Data:
             if types.is_datetime64_any_dtype(self.table[name]):
                 days = f"({{}} - data[{name!r}].min()).dt.total_seconds() / 86400"
                 self._replace(name, days, f"{name} is in days since {self.table[name].min()}.")
-            elif not _is_number(self.table[name]):
+            elif not is_number(self.table[name]):
                 note = f"The levels of {name} are numbered in order from 0."
                 self._replace(name, "{}.astype('category').cat.codes.astype(int)", note)
 
@@ -191,12 +224,20 @@ class Data:
         return f"data.columns.drop({self.target!r})" if everything else repr(self.predictors)
 
 
-def _is_number(column: pd.Series) -> bool:
-    return types.is_numeric_dtype(column) and not types.is_bool_dtype(column)
+def _as_column(values: Any) -> pd.Series:
+    values = values.squeeze(axis=1) if isinstance(values, pd.DataFrame) else values
+    if isinstance(values, pd.Series | pd.Categorical):
+        return pd.Series(values).reset_index(drop=True)
+    name = getattr(values, "name", None) or None
+    return pd.Series(as_cells(values).ravel(), name=name).infer_objects()
+
+
+def _looks_like_classes(y: pd.Series) -> bool:
+    return not is_number(y) or bool(y.nunique() <= MAX_NUMBERED_CLASSES and (y % 1 == 0).all())
 
 
 def _merit(column: pd.Series, outcome: pd.DataFrame) -> tuple[bool, float]:
     """Numbers make the best axes. Among them, prefer the one whose deciles explain the most."""
-    ranks = column.rank(pct=True) if _is_number(column) else column.astype(str).rank(pct=True)
+    ranks = column.rank(pct=True) if is_number(column) else column.astype(str).rank(pct=True)
     means = outcome.astype(float).groupby(np.ceil(10 * ranks)).transform("mean")
-    return _is_number(column), float(means.var().sum() * column.notna().mean())
+    return is_number(column), float(means.var().sum() * column.notna().mean())

@@ -1,96 +1,105 @@
-// Draws each frame that the kernel sends: a sentence, a figure, notes and code, or an error.
-const CONFIG = { displayModeBar: false, showSendToCloud: false, scrollZoom: false };
-const NUMBER = /((?<![\w.])[−-]?\d(?:[\d,]*\d)?(?:\.\d+)?%?(?!\w))/;
+// Draws frames: a sentence, a figure, notes and code, or an error. It needs no Jupyter.
+
+// A slip of the hand must not zoom or rescale a flat panel.
+const CONFIG = {
+  displayModeBar: false,
+  showSendToCloud: false,
+  scrollZoom: false,
+  doubleClick: false,
+  showAxisDragHandles: false,
+};
+const JUPYTER_BARS = 125; // Pixels of the window's height that the notebook does not get.
 
 // Text is only ever added as text, so a column named <b>x</b> stays as typed.
-function withBoldNumbers(sentence) {
-  return sentence.split(NUMBER).map((textContent, position) =>
-    Object.assign(document.createElement(position % 2 ? "b" : "span"), { textContent }),
-  );
+function withBoldNumbers(textContent, position) {
+  return Object.assign(document.createElement(position % 2 ? "b" : "span"), { textContent });
 }
 
-function themed(layout, el) {
+// A 3-D scene turns, and stays as it was turned until Reset.
+function themed(layout, el, resets) {
   const font = { ...layout.font, color: getComputedStyle(el).color };
-  // A slip of the hand must not zoom a flat panel. A 3-D scene turns, and stays as it was turned.
-  const hasScene = Object.keys(layout).some((key) => key.startsWith("scene"));
-  return { dragmode: hasScene ? "turntable" : false, uirevision: "kept", ...layout, font };
+  const scene = layout.scene && { scene: { ...layout.scene, dragmode: "turntable" } };
+  return { dragmode: false, uirevision: `${resets}`, ...layout, ...scene, font };
 }
 
-// Squeezed into a narrow window, labels would overlap. So the whole figure shrinks instead.
-function resize(figure, width, height, scale) {
+// Squeezed, labels would overlap. So the whole figure is scaled to share the window with its
+// controls. Returns the width at which to draw it.
+function fit(figure, explorer, leastWidth, height) {
+  const [top, own] = [explorer, figure].map((part) => part.getBoundingClientRect().top);
+  const isLarge = explorer.matches(".treelab-large");
+  const taken = isLarge ? Math.max(top, 0) % innerHeight : JUPYTER_BARS;
+  const [across, down] = [figure.parentNode.clientWidth, innerHeight - taken - (own - top)];
+  const most = isLarge ? Infinity : 1;
+  const scale = Math.min(across / leastWidth, Math.max(down / height, 0.7), most) || 1;
+  const width = Math.round(across / scale);
   Object.assign(figure.style, {
     width: `${width}px`,
     height: `${height}px`,
     margin: `0 ${(scale - 1) * width}px ${(scale - 1) * height}px 0`,
-    transform: scale < 1 ? `scale(${scale})` : "",
+    transform: scale === 1 ? "" : `scale(${scale})`,
   });
+  return width;
 }
 
-function describeClick({ points: [point], xaxes, yaxes, xvals, yvals }) {
-  return {
-    xaxis: (point?.xaxis ?? xaxes?.[0])?._id ?? null,
-    x: xvals?.[0] ?? point?.x ?? null,
-    y: yvals?.[0] ?? point?.y ?? null,
-    trace: point?.data.name ?? null,
-    point: point?.pointNumber ?? null,
-    customdata: point?.customdata ?? null,
-  };
-}
-
-async function render({ model, el }) {
+// Fills `el`, and returns the means to show a frame in it. `plotly` is plotly.js, or its promise.
+function liveFigure(el, plotly, onClick) {
   el.classList.add("treelab-live");
-  el.innerHTML = `<p class="sentence" aria-live="polite"></p><p class="error" role="alert"></p>
-    <div class="figure"></div><p class="notes"></p>
+  el.innerHTML = `<p class="sentence" aria-live="polite"></p><p class="trouble" role="alert"></p>
+    <p class="error" role="alert"></p><div class="figure"></div><p class="notes"></p>
+    <button class="save">Save picture</button>
     <details><summary>The code that fits this model</summary><pre></pre></details>`;
-  const [sentence, error, figure, notes, details] = el.children;
-  const Plotly = await (globalThis.treelabPlotly ??= Promise.withResolvers()).promise;
-  let request, room;
+  const [sentence, , error, figure, notes, save, details] = el.children;
+  let Plotly, frame, request, room;
 
   async function paint() {
-    const frame = model.get("frame");
-    sentence.replaceChildren(...withBoldNumbers(frame.sentence));
+    const { data, layout } = JSON.parse(frame.figure);
+    const { number, resets } = frame;
+    sentence.replaceChildren(...frame.sentence.map(withBoldNumbers));
     error.textContent = frame.error;
     notes.textContent = frame.notes;
     details.hidden = !frame.code;
     details.lastChild.textContent = frame.code;
-    const { data, layout } = JSON.parse(frame.figure);
     room = el.clientWidth;
-    const width = Math.max(room, model.get("least_width"));
-    resize(figure, width, layout.height ?? 0, room / width || 1);
-    if (data && room) {
-      const first = !figure.data;
-      const fitted = { width, clickanywhere: model.get("clickable") };
-      await Plotly.react(figure, data.map(thinned), { ...themed(layout, el), ...fitted }, CONFIG);
-      if (first) {
-        figure.on("plotly_click", (click) => model.send(describeClick(click)));
-        figure.on("plotly_afterplot", () => drawClouds(figure));
-        drawClouds(figure);
-      }
-    }
-    el.dataset.painted = frame.number;
+    if (!room || !data) return;
+    const width = fit(figure, el.closest(".treelab-explorer") ?? el, frame.width, layout.height);
+    if (!Plotly) return;
+    const first = !figure.data;
+    const fitted = { width, clickanywhere: Boolean(onClick) };
+    await Plotly.react(figure, data, { ...themed(layout, el, resets), ...fitted }, CONFIG);
+    if (first && onClick) figure.on("plotly_click", onClick);
+    el.dataset.painted = number;
   }
 
   // Frames that arrive faster than the screen refreshes are skipped.
   function repaint() {
     cancelAnimationFrame(request);
-    request = requestAnimationFrame(paint);
+    request = requestAnimationFrame(() => frame && paint().catch(complain));
   }
 
-  const resizing = new ResizeObserver(() => {
-    if (el.clientWidth !== room) repaint();
-  });
+  const complain = (fault) => (error.textContent = `The figure cannot be drawn here. ${fault}`);
+  Promise.resolve(plotly).then((loaded) => repaint((Plotly = loaded)), complain);
+
+  save.onclick = () => {
+    const font = { ...figure.layout.font, color: "black" };
+    const layout = { ...figure.layout, font, paper_bgcolor: "white" };
+    const picture = { width: layout.width, height: layout.height, scale: 3, filename: "explorer" };
+    Plotly.downloadImage({ data: figure.data, layout }, picture);
+  };
+
+  const resizing = new ResizeObserver(() => el.clientWidth !== room && repaint());
   const theming = new MutationObserver(repaint);
   resizing.observe(el);
   theming.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
-  model.on("change:frame", repaint);
-  figure.classList.toggle("clickable", model.get("clickable"));
-  repaint();
-  return () => {
-    cancelAnimationFrame(request);
-    resizing.disconnect();
-    theming.disconnect();
-    Plotly.purge(figure);
+  addEventListener("resize", repaint);
+  figure.classList.toggle("clickable", Boolean(onClick));
+  return {
+    show: (next) => repaint((frame = next)),
+    close() {
+      cancelAnimationFrame(request);
+      resizing.disconnect();
+      theming.disconnect();
+      removeEventListener("resize", repaint);
+      Plotly?.purge(figure);
+    },
   };
 }
-
-export default { render };

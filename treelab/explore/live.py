@@ -1,12 +1,13 @@
 """The live figure: one small widget that hands plain dicts to plotly.js."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import traitlets
 from anywidget import AnyWidget
+from ipywidgets import Widget
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
@@ -15,6 +16,9 @@ from treelab.plots import theme
 
 def _asset(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+SCRIPT, STYLE = _asset("live.js"), _asset("live.css")  # All that a page needs, with plotly.js.
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,6 @@ class PlotlyLoader(AnyWidget):
     """Carries plotly.js to the browser. It is 5 MB, so a kernel makes one and never shows it."""
 
     _esm = _asset("plotly_loader.js")
-    _css = _asset("live.css")
     _sent: "PlotlyLoader | None" = None
     source = traitlets.Unicode().tag(sync=True)
 
@@ -55,26 +58,44 @@ class PlotlyLoader(AnyWidget):
 class LiveFigure(AnyWidget):
     """A whole frame travels as one message, so that the words never lag behind the figure."""
 
-    _esm = _asset("clouds.js") + _asset("live.js")
+    _esm, _css = SCRIPT + _asset("widget.js"), STYLE
     frame = traitlets.Dict().tag(sync=True)
     clickable = traitlets.Bool().tag(sync=True)
-    least_width = traitlets.Int(theme.WIDTH).tag(sync=True)
+    resets = 0  # The browser keeps a rotation or a hidden curve until this changes.
 
-    def __init__(self, on_click: Callable[[Click], None] | None = None) -> None:
+    def __init__(
+        self, on_click: Callable[[Click], None] | None, on_typing: Callable[[int, str], str]
+    ) -> None:
         PlotlyLoader.send_once()
-        blank = dict.fromkeys(["sentence", "code", "notes", "error"], "")
-        frame = {**blank, "figure": '{"layout": {}}', "number": 0}
+        blank = dict.fromkeys(["code", "notes", "error"], "")
+        frame = {**blank, "sentence": [], "figure": '{"layout": {}}', "number": 0}
+        frame["width"] = theme.WIDTH  # The least at which labels keep clear of each other.
         super().__init__(frame=frame, clickable=on_click is not None)
-        if on_click:
-            self.on_msg(lambda _widget, content, _buffers: on_click(_read_click(**content)))
 
-    def show(self, view: View, notes: str) -> None:
-        figure = to_json_plotly(view.figure)
-        words = {"sentence": view.sentence, "code": view.code, "notes": notes}
-        self.amend(figure=figure, error="", **words)
+        def hear(_widget: Any, message: dict[str, Any], _buffers: Any) -> None:
+            """Any message gets an answer, by which the browser knows that the kernel is alive."""
+            if "click" in message and on_click:
+                on_click(_read_click(**message["click"]))
+            if "typed" in message:
+                message["label"] = on_typing(message["place"], message["typed"])
+            self.send(message)
+
+        self.on_msg(hear)
+
+    def show(self, view: View, sentence: list[str], notes: str) -> None:
+        words = {"sentence": sentence, "code": view.code, "notes": notes}
+        self.amend(figure=to_json_plotly(view.figure), resets=self.resets, error="", **words)
 
     def amend(self, **changes: Any) -> None:
         self.frame = {**self.frame, **changes, "number": self.frame["number"] + 1}
+
+
+def family(widget: Widget) -> Iterator[Widget]:
+    """All the widgets that make up this one, each before any that refers to it."""
+    parts = [getattr(widget, name, None) for name in ("layout", "style")]
+    for part in filter(None, [*getattr(widget, "children", ()), *parts]):
+        yield from family(part)
+    yield widget
 
 
 def _read_click(xaxis: str | None, **where: Any) -> Click:

@@ -73,7 +73,7 @@ class BaggingExplorer(Explorer):
         )
         measure = "error (%)" if self.data.has_classes else "RMSE"
         below = [ABOVE, error_panel(errors, B, MOST_TREES, measure)]
-        figure = arrange([chart, squares], below, heights=[44, 56], height=410)
+        figure = arrange([chart, squares], below, heights=[44, 56], height=self.height)
         return View(figure, sentence, self.data.code(bag.first(B)))
 
     def nearest(self, places: np.ndarray) -> int:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from itertools import takewhile
 from time import perf_counter
 from typing import Any
 
@@ -16,7 +15,6 @@ from treelab.explore import Click, Explorer, View, controls
 from treelab.explore.explorers._boosting_panels import Step, error_panel, map_panels, profile_panels
 from treelab.explore.explorers._penguins import MASS
 from treelab.explore.staged import Replay
-from treelab.models.boosting import fit_at_rates
 from treelab.plots.panel import Panel, arrange
 from treelab.plots.scales import is_number
 from treelab.plots.text import count, metric_title, number
@@ -25,6 +23,7 @@ MOST_TREES = 1000
 FIRST_WAIT, LATER_WAIT = 0.02, 0.25  # Seconds of growing before another view is worth its cost.
 # This many shallow trees on a small table come so soon that an early view would only delay them.
 QUICK_TREES, QUICK_DEPTH, SMALL_TABLE = 500, 3, 2000  # The last counts cells, once for each class.
+NOTHING = 1e-4  # An error that is this share of the outcome's spread is shown as none.
 WORTH_PREPARING = 200  # Fewer trees than this are grown before the wait is felt.
 
 
@@ -53,43 +52,39 @@ class BoostingExplorer(Explorer):
         if click.panel == 2:
             self.controls["B"].value = int(np.clip(round(click.x), 1, MOST_TREES))
 
-    def draw(self, B: int, d: int, learning_rate: float, of_class: Any = None) -> Iterator[View]:
+    def draw(
+        self, B: int, d: int, learning_rate: float, of_class: Any = None
+    ) -> Iterator[View | None]:
         """One fit serves every B. Show it at B, at the end, and on the way if that is slow."""
         is_quick = self.is_small and self.is_plain and d <= QUICK_DEPTH
         first_stop = min(B, QUICK_TREES) if is_quick else 0
-        view, shown, due = None, 0, perf_counter() + FIRST_WAIT
+        shown, due = 0, perf_counter() + FIRST_WAIT
         for grown in self.growing(B, d, learning_rate, first_stop):
             size = grown.n_estimators
             if shown < B <= size or size == MOST_TREES or perf_counter() > due:
-                view, shown = self.picture(grown, B, of_class), size
-                due = perf_counter() + LATER_WAIT
-            if view:
-                yield view
+                yield self.picture(grown, B, of_class)
+                shown, due = size, perf_counter() + LATER_WAIT
+            elif shown:
+                yield None
 
-    def prepare(self, **values: Any) -> Iterator[object]:
-        """Where it costs little, grow the settings one step away, and then all the shallow ones."""
-        B, d, rate = values["B"], values["d"], values["learning_rate"]
+    def prepare(self, B: int, d: int, learning_rate: float, **_: Any) -> Iterator[object]:
+        """Where it costs little, fit each setting that one slider can reach, the nearest first."""
         if B < WORTH_PREPARING or not self.is_small:
             return
         rates = [value for _, value in self.controls["learning_rate"].options]
-        place = rates.index(rate)
-        nearby = [(d, each) for each in rates[max(place - 1, 0) : place + 2]]
-        for depth, each in [*nearby, (d + 1, rate), (max(d - 1, 1), rate)]:
-            if depth <= QUICK_DEPTH:
-                yield from takewhile(lambda m: m.n_estimators < B, self.growing(B, depth, each))
-        for depth in sorted(range(1, QUICK_DEPTH + 1), key=lambda depth: abs(depth - d)):
-            if depth not in self.ready:
-                job = partial(self.make_ready, depth, rates)
-                yield from self.gradually(("every rate", depth), job)
-
-    def make_ready(self, d: int, rates: list[float]) -> Iterator[None]:
-        yield  # `gradually` makes no pause before the first step ends.
-        models = fit_at_rates(self.whole(d, rates[0]), self.data.X, self.data.y, rates)
-        self.ready[d] = {model.learning_rate: model for model in models}
+        place = rates.index(learning_rate)
+        moves = {(d, rate): abs(i - place) for i, rate in enumerate(rates)}
+        moves |= {(depth, learning_rate): abs(depth - d) for depth in range(1, QUICK_DEPTH + 1)}
+        for depth, rate in sorted(moves, key=moves.__getitem__):
+            if moves[depth, rate] and depth <= QUICK_DEPTH and (depth, rate) not in self.ready:
+                sizes = range(100, MOST_TREES + 1, 100)
+                for model in self.whole(depth, rate).fit_gradually(self.data.X, self.data.y, sizes):
+                    yield model
+                self.ready[depth, rate] = model
 
     @property
-    def ready(self) -> dict[int, dict[float, Any]]:
-        """Whole models that were fitted ahead, by d and then by λ."""
+    def ready(self) -> dict[tuple[int, float], Any]:
+        """Whole models that were fitted ahead, by d and λ."""
         return self.remember("ready", dict)
 
     def whole(self, d: int, learning_rate: float) -> Any:
@@ -98,7 +93,7 @@ class BoostingExplorer(Explorer):
 
     def growing(self, B: int, d: int, learning_rate: float, first_stop: int = 0) -> Iterator[Any]:
         """The model as it grows, in steps so short that the controls are not kept waiting."""
-        if (model := self.ready.get(d, {}).get(learning_rate)) is not None:
+        if (model := self.ready.get((d, learning_rate))) is not None:
             return iter([model])
         step = 50 if self.is_small else 25
         stops = (10, B, *range(step, MOST_TREES, step))
@@ -118,10 +113,9 @@ class BoostingExplorer(Explorer):
         fit.title = f"The fit after {count(B, 'tree')}"
         residuals.title = f"Residuals, and tree {B + 1:,}"
         widths = [23, 21, 24] if len(self.data.predictors) == 2 else None
-        figure = arrange([fit, residuals, curves], widths=widths, height=400)
+        figure = arrange([fit, residuals, curves], widths=widths, height=self.height)
 
-        # A training error of 3e-15 is better read as 0.
-        train, test = (number(e * (e > 1e-4 * self.ceiling)) for e in errors[:, B - 1])
+        train, test = (number(e * (e > NOTHING * self.ceiling)) for e in errors[:, B - 1])
         sentence = f"After {count(B, 'tree')}, training {metric} is {train} and test {metric} is "
         sentence += f"{test}; a forest's is {number(forest)}. {verdict(errors[1], B)}"
         return View(figure, sentence, self.data.code(model))
@@ -133,6 +127,8 @@ class BoostingExplorer(Explorer):
             fitted = replay.predict(B, X)[:, model.classes_.tolist().index(of_class)]
         else:
             truth, fitted = y.to_numpy(float), replay.predict(B, X)
+        if abs(truth - fitted).max() < NOTHING * truth.std():
+            fitted = truth  # A tree would find shapes even in rounding error.
         next_tree = tl.TreeRegressor(max_depth=model.max_depth).fit(X, truth - fitted)
         step = Step(model, X, y, truth, fitted, next_tree)
         if X.shape[1] == 2:

@@ -82,7 +82,7 @@ class ClassifyExplorer(Explorer):
             roc.marks.append(marks.ring(alarms / others, found / members))
         else:
             roc = Panel([marks.note("No curve: these\nrows lack a class")], title="ROC")
-        figure = arrange([regions, shares, roc], widths=[35, 19, 30], height=370)
+        figure = arrange([regions, shares, roc], widths=[35, 19, 30], height=self.height)
         scored = "train" if rows == "training" else "test"
         line = f"flagged = model.predict_proba({scored})[:, {sought}] >= {threshold}"
         return View(figure, sentence, data.code(tree, line))

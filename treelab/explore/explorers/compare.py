@@ -1,5 +1,6 @@
 """Which model is best? Split again and again, and count the wins and ties."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -33,14 +34,7 @@ class CompareExplorer(Explorer):
         }
 
     def make_buttons(self) -> dict[str, Any]:
-        return {"Ten more splits": self.ask_for_ten}
-
-    def start(self) -> None:
-        self.tables: dict[int, pd.DataFrame] = {}
-        self.last_seed = 0
-
-    def ask_for_ten(self) -> None:
-        self.last_seed = max(self.seed, self.last_seed) + 10
+        return {"Ten more splits": lambda: self._use_seed(self.seed + 10)}
 
     @property
     def models(self) -> dict[str, Any]:
@@ -53,48 +47,44 @@ class CompareExplorer(Explorer):
         }
 
     @cached_property
-    def scored(self) -> dict[tuple[int, str], pd.DataFrame]:
+    def scored(self) -> dict[int, dict[str, pd.DataFrame]]:
         """Each split's and model's row of the table. They are small, so Reset keeps them."""
-        return {}
+        return defaultdict(dict)
 
-    def draw(self, metric: str, linear: bool) -> Iterator[View]:
-        """Score one model at a time, so that the controls are heard in between."""
+    def draw(self, metric: str, linear: bool) -> Iterator[View | None]:
+        """Score every split up to the latest, however fast they were asked for."""
         data, names = self.data, [*self.models, *["linear"] * linear]
-        view: View | None = None
-        while True:
-            parts = []
-            for name, model in self.models.items():
-                if is_new := (self.seed, name) not in self.scored:
-                    rows = data.X, data.y, data.X_test, data.y_test
-                    part = tl.compare({name: model}, *rows, baseline=name == "tree")
-                    self.scored[self.seed, name] = part
-                parts.append(self.scored[self.seed, name])
-                if is_new and len(parts) < len(self.models):
-                    yield (view := view or self.picture(pd.concat(parts), metric, names))
-            self.tables[self.seed] = pd.concat(parts)
-            yield (view := self.picture(self.tables[self.seed], metric, names))
-            if self.seed >= self.last_seed:
-                return
-            self._use_seed(self.seed + 1)
+        tables: list[pd.DataFrame] = []
+        for seed in range(self.seed + 1):
+            if missing := [name for name in self.models if name not in self.scored[seed]]:
+                data.split(seed)
+            for name in missing:
+                rows = data.X, data.y, data.X_test, data.y_test
+                part = tl.compare({name: self.models[name]}, *rows, baseline=name == "tree")
+                self.scored[seed][name] = part[part.index.isin([name, "linear"])]
+                yield None
+            tables.append(pd.concat(self.scored[seed].values()))
+            if seed == self.seed:
+                data.split(seed)
+            if missing or seed == self.seed:
+                yield self.picture(tables, metric, names)
 
-    def picture(self, table: pd.DataFrame, metric: str, names: list[str]) -> View:
-        """`table` is this split's, which joins the tally once every model is in it."""
-        finished = [each.loc[names, metric] for each in self.tables.values()]
-        scores = np.reshape(finished, (-1, len(names)))
+    def picture(self, tables: list[pd.DataFrame], metric: str, names: list[str]) -> View:
+        scores = np.array([table.loc[names, metric] for table in tables])
         merits = -scores if metric == "rmse" else scores
         on_top = np.isclose(merits, merits.max(axis=1, keepdims=True), rtol=1e-9, atol=0)
         alone = on_top.sum(axis=1) == 1
         wins, ties = on_top[alone].sum(axis=0), on_top[~alone].sum(axis=0)
         n_splits, rows = len(scores), np.arange(len(names))
 
-        before = scores[[seed != self.seed for seed in self.tables]]
-        latest = comparison_panel(table.reindex(names), metric)
-        latest.title = f"Split {len(before) + 1}, with 95% intervals"
+        before = scores[:-1]
+        latest = comparison_panel(tables[-1].loc[names], metric)
+        latest.title = f"Split {n_splits}, with 95% intervals"
         # Equal scores are common, so earlier splits are fanned out below each row.
         fan = rows + 0.14 + 0.22 * (0.618 * np.arange(len(before))[:, None] % 1)
         earlier = marks.points(before.ravel(), fan.ravel(), "earlier splits", size=6)
         latest.marks.insert(0, earlier)
-        ends = pd.concat([table, *self.tables.values()])[[f"{metric}_low", f"{metric}_high"]]
+        ends = pd.concat(tables)[[f"{metric}_low", f"{metric}_high"]]
         latest.x["range"] = list(marks.padded(ends))
 
         bar: dict[str, Any] = {"horizontal": True, "width": 0.55}
@@ -102,23 +92,21 @@ class CompareExplorer(Explorer):
             marks.bars(rows, wins, "best alone", theme.GREEN, **bar),
             marks.bars(rows, ties, "tied for best", theme.SKY, base=wins, **bar),
         ]
-        splits = axis("splits", (0, 10 * np.ceil(max(n_splits, 1) / 10)))
+        splits = axis("splits", (0, 10 * np.ceil(n_splits / 10)))
         unnamed = latest.y | {"showticklabels": False}
         tally = Panel(bars, splits, unnamed, f"The tally after {count(n_splits, 'split')}")
 
-        sentence = "Fitting the models…"
-        if self.seed in self.tables:
-            *others, last = np.array(names)[on_top[-1]].tolist() or ["no model"]
-            first = f"{', '.join(others)} and {last} tie" if others else f"{last} wins"
-            counts = ", ".join(f"{name} {won}" for name, won in zip(names, wins, strict=True))
-            sentence = (
-                f"On these {len(self.data.y_test):,} test rows, {first}. So far, "
-                f"{count(int((~alone).sum()), 'tie')} in {count(n_splits, 'split')}. "
-                f"Outright wins: {counts}."
-            )
+        *others, last = np.array(names)[on_top[-1]].tolist() or ["no model"]
+        first = f"{', '.join(others)} and {last} tie" if others else f"{last} wins"
+        counts = ", ".join(f"{name} {won}" for name, won in zip(names, wins, strict=True))
+        sentence = (
+            f"On these {len(self.data.y_test):,} test rows, {first}. So far, "
+            f"{count(int((~alone).sum()), 'tie')} in {count(n_splits, 'split')}. "
+            f"Outright wins: {counts}."
+        )
         listed = "".join(f"\n    {name!r}: tl.{model!r}," for name, model in self.models.items())
         call = (
             "tl.compare(models, train[predictors], train[target], test[predictors], test[target])"
         )
         code = self.data.code(None, f"models = {{{listed}\n}}", call)
-        return View(arrange([latest, tally], widths=[3, 2], height=400), sentence, code)
+        return View(arrange([latest, tally], widths=[3, 2], height=self.height), sentence, code)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -67,17 +66,14 @@ class DependenceExplorer(Explorer):
         boosting = tl.BoostingClassifier if classes else tl.BoostingRegressor
         return boosting(max_depth=d, learning_rate=0.15)
 
-    def draw(self, model: str, d: int, **look: Any) -> Iterator[View]:
+    def draw(self, model: str, d: int, **look: Any) -> Iterator[View | None]:
         unfitted = self.model(model, d)
         if model == "tree":
             yield self.picture(self.fit(unfitted), **look)
             return
-        sizes = (15, 50, unfitted.n_estimators)
-        grow, shown = partial(unfitted.fit_gradually, self.data.X, self.data.y, sizes), None
-        for fitted in self.gradually(repr(unfitted), grow):
-            if fitted is not shown:
-                view, shown = self.picture(fitted, **look), fitted
-            yield view
+        for step, fitted in enumerate(self.grow(unfitted, range(15, unfitted.n_estimators, 12))):
+            is_due = step == 0 or fitted.n_estimators == unfitted.n_estimators
+            yield self.picture(fitted, **look) if is_due else None
 
     def picture(self, model: Any, view: str, first: str, second: str, of_class: Any = None) -> View:
         data = self.data
@@ -108,7 +104,7 @@ class DependenceExplorer(Explorer):
             f"rows = train.sample({size}, random_state=0)",
             f"tl.plot_partial_dependence(model, rows, {features!r}, {view!r}{which})",
         )
-        return View(arrange(panels, height=400), sentence, code)
+        return View(arrange(panels, height=self.height), sentence, code)
 
     def pair(
         self, model: Any, rows: pd.DataFrame, features: list[str], view: str, of_class: Any

@@ -51,4 +51,6 @@ class FirstExplorer(Explorer):
             sentence += f" At {number(self.asked_at, 4)} it predicts {number(answer)}."
         across = axis(axis_title(name), marks.padded(X[name]))
         up = axis(axis_title(y.name), marks.padded(y))
-        return View(arrange(Panel(drawn, across, up), height=380), sentence, self.data.code(tree))
+        return View(
+            arrange(Panel(drawn, across, up), height=self.height), sentence, self.data.code(tree)
+        )

@@ -97,7 +97,9 @@ class ForestExplorer(Explorer):
             f"the test rows. The test {'error' if unit else 'RMSE'} is {tree} for an average "
             f"tree, and {forest} for {now.trees} trees together."
         )
-        return View(arrange(panels, height=400), sentence, self.data.code(self.forest(m, draw)))
+        return View(
+            arrange(panels, height=self.height), sentence, self.data.code(self.forest(m, draw))
+        )
 
     def panel(
         self, found: dict[Setting, Scores], m: int, draw: str, score: int, title: str, up: str

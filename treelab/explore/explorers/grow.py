@@ -101,7 +101,7 @@ class GrowExplorer(Explorer):
             partition_panel(tree, X, y, features=self.data.predictors, colour_bar=False, **shared),
         ]
         code = self.data.code(None, *leaf_code(tree)) if self.own else self.data.code(rival)
-        return View(arrange(panels, height=410), sentence, code)
+        return View(arrange(panels, height=self.height), sentence, code)
 
 
 def rmse(tree: HandTree | tl.TreeRegressor) -> float:

@@ -52,7 +52,7 @@ class PruneExplorer(Explorer):
     def errors(self) -> pd.DataFrame:
         """For each α, the cross-validated RMSE with its standard error, and the test RMSE."""
         data, grid = self.data, {"alpha": self.alphas}
-        cv = tl.tune(tl.TreeRegressor(), grid, data.X, data.y).results
+        cv = tl.tune(tl.TreeRegressor(), grid, data.X, data.y, data.folds(10)).results
         # The test rows are scored as one more fold, so that one tree answers for every α.
         X, y = pd.concat([data.X, data.X_test]), pd.concat([data.y, data.y_test])
         fold = np.arange(len(data.y)), np.arange(len(data.y), len(y))
@@ -82,7 +82,7 @@ class PruneExplorer(Explorer):
             tree, data.X, data.y, marked=weakest, limits=self.limits, colour_bar=False
         )
         curve = self.curve_panel(curves, alpha, test)
-        figure = arrange([diagram, regions], [ABOVE, curve], widths=[11, 9], height=420)
+        figure = arrange([diagram, regions], [ABOVE, curve], widths=[11, 9], height=self.height)
         code = data.code(full, f"model = model.prune(alpha={alpha:.10g})")
         return View(figure, sentence, code)
 
@@ -106,16 +106,17 @@ class PruneExplorer(Explorer):
             marks.line(self.alphas, cv, "10-fold CV", theme.VALIDATION),
             marks.line(self.alphas, level, "least + 1 SE", theme.GREY, width=1.5, dash="dot"),
             marks.rule(x=alpha, colour=theme.HIGHLIGHT, dash="solid"),
-            marks.ring(self.alphas[here], cv[here], size=11) | {"cliponaxis": True},
+            marks.ring(self.alphas[here], cv[here], size=11),
         ]
-        # The bare root's error would flatten the valley, which is the part to be read.
+        # The bare root's error would flatten the valley, which is the part to be read. So the axis
+        # holds still, and gives way only to keep the ring in sight.
         low = (cv - 1.5 * error).min()
-        high = max(cv[0] + 2 * error[0], (cv.min() + cv.max()) / 2)
+        high = max(cv[0] + 2 * error[0], (cv.min() + cv.max()) / 2, cv[here])
         if test:
             drawn.append(marks.line(self.alphas, curves["test"], "test", theme.TEST, width=2))
             low, high = min(low, curves["test"].min()), max(high, curves["test"][0])
         across = axis("α", (self.alphas[0] / 1.3, self.alphas[-1] * 1.3), log=True)
-        return Panel(drawn, across, axis("RMSE", marks.padded([low, high])))
+        return Panel(drawn, across, axis("RMSE", marks.padded([low, high], 0.07)))
 
 
 def one_se_limit(curves: pd.DataFrame) -> float:

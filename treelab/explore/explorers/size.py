@@ -81,4 +81,4 @@ class SizeExplorer(Explorer):
             f"With {count(tree.n_leaves_, 'leaf', 'leaves')}, the training {measure} is {train} "
             f"and the test {measure} is {test}. What stopped the leaves: {reasons}."
         )
-        return View(arrange([curves, picture], height=390), sentence, data.code(tree))
+        return View(arrange([curves, picture], height=self.height), sentence, data.code(tree))

@@ -114,7 +114,7 @@ class SplitExplorer(Explorer):
             f"left = rows[{predictor!r}]{question(scale, cutoff)}",
             "rows[target].groupby(left).mean()",
         )
-        return View(arrange([data, gains], height=400, widths=[5, 4]), sentence, code)
+        return View(arrange([data, gains], height=self.height, widths=[5, 4]), sentence, code)
 
 
 def label(scale: Scale, cutoff: float) -> str:

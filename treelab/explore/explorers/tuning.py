@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from copy import copy
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -40,8 +40,11 @@ class TuningExplorer(Explorer):
 
     def start(self) -> None:
         self.centre: dict[str, Any] | None = None
-        self.finished: set[tuple[int, int, str]] = set()  # Split, depth and grid.
-        self.tested: set[tuple[int, str]] = set()  # Each look at the test rows: split and model.
+
+    @cached_property
+    def tested(self) -> set[tuple[int, str]]:
+        """Each look at the test rows, by split and model. Reset cannot take one back."""
+        return set()
 
     def clicked(self, click: Click) -> None:
         if click.panel == 0:
@@ -52,11 +55,14 @@ class TuningExplorer(Explorer):
         self.centre = self.tune(ROUGH).best_params
 
     def test_winner(self) -> None:
-        self.tested.add((self.seed, repr(self.winner(self.tune(self.fine or ROUGH)))))
+        self.tested.add((self.seed, repr(self.winner([*map(self.tune, self.stages)]))))
 
     @property
-    def fine(self) -> grids.Grid | None:
-        return self.centre and grids.finer(ROUGH, self.centre, len(self.data.predictors))
+    def stages(self) -> list[grids.Grid]:
+        """The rough grid, and any fine one."""
+        if not self.centre:
+            return [ROUGH]
+        return [ROUGH, grids.finer(ROUGH, self.centre, len(self.data.predictors))]
 
     @property
     def model(self) -> Any:
@@ -67,38 +73,45 @@ class TuningExplorer(Explorer):
     def metric(self) -> str:
         return "log_loss" if self.data.has_classes else "rmse"
 
-    def winner(self, result: Any) -> Any:
-        return self.model.set_params(**result.best_params)
+    def winner(self, results: list[Any]) -> Any:
+        """The best cell on show. A fine grid around a poor cell does not hold it."""
+        return self.model.set_params(**min(results, key=lambda r: r.best_score).best_params)
 
     def tuning(self, grid: grids.Grid) -> Iterator[Any]:
-        """A grid's first columns need few trees, so they come first, and the whole grid last."""
-        tune = partial(
-            tl.tune, self.model, X=self.data.X, y=self.data.y, folds=FOLDS, metric=self.metric
-        )
+        """The grid as it fills: first the columns of few trees, then the rest a row at a time."""
+        model, X, y, folds = self.model, self.data.X, self.data.y, self.data.folds(FOLDS)
+        few = [B for B in grid["n_estimators"] if B <= 10]
+        many = grid | {"n_estimators": grid["n_estimators"][len(few) :]}
+        rows = [many | {"learning_rate": [rate]} for rate in grid["learning_rate"]]
+        parts = [part for part in (grid | {"n_estimators": few}, *rows) if part["n_estimators"]]
 
         def start() -> Iterator[Any]:
-            few = grid | {"n_estimators": [B for B in grid["n_estimators"] if B <= 10]}
-            yield padded(tune(few), grid) if few["n_estimators"] else None
-            yield tune(grid)
+            done = []
+            for part in parts:
+                done.append(tl.tune(model, part, X, y, folds, self.metric))
+                yield joined(done, grid)
 
-        return self.gradually((repr(self.model), repr(grid)), start)
+        return self.gradually((repr(model), repr(grid)), start)
 
     def tune(self, grid: grids.Grid) -> Any:
         return list(self.tuning(grid))[-1]
 
-    def draw(self, d: int) -> Iterator[View]:
+    def draw(self, d: int) -> Iterator[View | None]:
         done: list[Any] = []
-        arguments = f"{self.fine or ROUGH}, train[predictors], train[target], {FOLDS}"
-        call = f"result = tl.tune(tl.{self.model!r}, {arguments}, {self.metric!r})"
-        code = self.data.code(None, call, "model = result.best_model")
-        for grid in filter(None, [ROUGH, self.fine]):
-            if (key := (self.seed, d, repr(grid))) not in self.finished:
-                results = self.tuning(grid)
-                early = filter(None, [next(results)])
-                yield (view := View(self.maps([*done, *early]), "Cross-validating…", code))
-                yield from (view for _ in results)
-            done.append(self.tune(grid))
-            self.finished.add(key)
+        for grid in self.stages:
+            for step, result in enumerate(self.tuning(grid)):
+                if result.results["mean"].isna().any():
+                    yield (
+                        None if step else View(self.maps([*done, result]), "Cross-validating…", "")
+                    )
+            done.append(result)
+        rows = f"train[predictors], train[target], folds, {self.metric!r}"
+        code = self.data.code(
+            None,
+            f"folds = {self.data.folds_code(FOLDS)}",
+            f"result = tl.tune(tl.{self.model!r}, {grid}, {rows})",
+            f"model = tl.{self.winner(done)!r}.fit(train[predictors], train[target])",
+        )
         yield View(self.maps(done), self.sentence(done), code)
 
     @cached_property
@@ -123,7 +136,7 @@ class TuningExplorer(Explorer):
             up = [-1, -1, 9, 9, -1, y - 1.5, y + 1.5, y + 1.5, y - 1.5, y - 1.5]
             veil = {"fill": "toself", "fillcolor": theme.translucent(theme.GREY, 0.6)}
             panels[0].marks.insert(1, marks.line(across, up, width=0, **marks.SILENT) | veil)
-        return arrange(panels, height=410)
+        return arrange(panels, height=self.height)
 
     def sentence(self, results: list[Any]) -> str:
         parts, metric = [], metric_title(results[0].metric)
@@ -132,20 +145,27 @@ class TuningExplorer(Explorer):
             error = result.results["std_error"][result.results["mean"].idxmin()]
             score = f"{number(result.best_score)} ± {number(error, 2)}"
             parts.append(f"{name} grid: best {metric} {score}, at B = {B:,} and λ = {rate:g}.")
-        winner = self.winner(results[-1])
+        winner, looks = self.winner(results), sum(seed == self.seed for seed, _ in self.tested)
         if (self.seed, repr(winner)) not in self.tested:
-            return " ".join([*parts, "This winner has not seen the test rows."])
+            others = f", but {count(looks, 'other has', 'others have')}" if looks else ""
+            return " ".join([*parts, f"The winner has not seen the test rows{others}."])
         X, y, model = self.data.X_test, self.data.y_test, self.fit(winner)
         if self.data.has_classes:
             tested = tl.log_loss(y, model.predict_proba(X), model.classes_)
         else:
             tested = tl.rmse(y, model.predict(X))
-        looks = count(sum(seed == self.seed for seed, _ in self.tested), "model")
-        return " ".join([*parts, f"Test {metric}: {number(tested)} ({looks} tested so far)."])
+        which = "fine" if results[-1].best_score < results[0].best_score else "rough"
+        parts += [f"Test {metric}: {number(tested)} ({count(looks, 'model')} tested so far)"]
+        return " ".join(parts) + (f", for the {which} grid's best." if self.centre else ".")
 
 
-def padded(result: Any, grid: grids.Grid) -> Any:
-    """A result for part of a grid, with blank scores for the rest."""
-    whole = copy(result)
-    whole.results = pd.DataFrame(grids.candidates(grid)).merge(result.results, how="left")
+def joined(parts: list[Any], grid: grids.Grid) -> Any:
+    """The results for parts of a grid as one, with blank scores for the rest."""
+    whole, cells = copy(parts[0]), grids.candidates(grid)
+    scores = pd.DataFrame(cells).merge(pd.concat([part.results for part in parts]), how="left")
+    best = scores.loc[scores["mean"].idxmin()]
+    near = scores[scores["mean"] <= best["mean"] + best["std_error"]].sort_values("mean")
+    whole.grid, whole.results = grid, scores
+    whole.best_params, whole.best_score = cells[best.name], best["mean"]
+    whole.one_se_params = min((cells[i] for i in near.index), key=grids.complexity)
     return whole

@@ -1,11 +1,18 @@
-"""A bounded store of an explorer's slow results, so that going back to a setting costs nothing."""
+"""Slow work is a generator, and the kernel hears the controls between its steps.
+
+`Cache` keeps such work, finished or not. `Courtesy` says when work that nobody has asked for yet
+should wait.
+"""
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from time import perf_counter, thread_time
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 MOST_UNFINISHED = 5  # Work left half done holds its working memory, so less of it is kept.
+MOST_DELAY, REST = 0.03, 5.0  # Seconds. The first is two ticks of Windows' processor clock.
 
 
 class Cache:
@@ -46,3 +53,28 @@ class Cache:
         self._unfinished.move_to_end(key)
         if len(self._unfinished) > MOST_UNFINISHED:
             self._results.pop(self._unfinished.popitem(last=False)[0], None)
+
+
+class Courtesy:
+    """Lets work ahead use only a processor that nobody else wants.
+
+    A step that takes longer by the clock than it ran has had to queue for a processor, behind a
+    cell or another student. Once such delays mount up, the work rests.
+    """
+
+    def __init__(self) -> None:
+        self._delay = self._rested_by = 0.0
+
+    @property
+    def rest(self) -> float:
+        """Seconds to wait before the next step."""
+        return max(self._rested_by - perf_counter(), 0)
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        start, ran = perf_counter(), thread_time()
+        yield
+        # The allowance of a tenth lets stray delays fade on a quiet machine.
+        self._delay = max(self._delay + perf_counter() - start - 1.1 * (thread_time() - ran), 0)
+        if self._delay > MOST_DELAY:
+            self._delay, self._rested_by = 0, perf_counter() + REST

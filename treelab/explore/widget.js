@@ -1,0 +1,103 @@
+// Joins the live figure of live.js, and the controls above it, to the kernel.
+
+const PATIENCE = 5000; // Milliseconds of silence before the student is told.
+const UNLOADED = `The figure has not loaded. Choose Kernel ▸ Restart Kernel and Run All Cells. If
+  that fails, open the notebook in an up-to-date JupyterLab or Jupyter Notebook.`;
+const ASLEEP = "The kernel has stopped, and these controls with it. Choose Run ▸ Run All Cells.";
+const SILENT = `The kernel has not answered, so the figure may not match the controls. If no cell
+  is running, choose Run ▸ Run All Cells.`;
+
+async function plotly() {
+  if (!globalThis.treelabPlotly) await new Promise((go) => addEventListener("treelab-plotly", go));
+  return globalThis.treelabPlotly;
+}
+
+function describeClick({ points: [point], xaxes, yaxes, xvals, yvals }) {
+  return {
+    xaxis: (point?.xaxis ?? xaxes?.[0])?._id ?? null,
+    x: xvals?.[0] ?? point?.x ?? null,
+    y: yvals?.[0] ?? point?.y ?? null,
+    trace: point?.data.name ?? null,
+    point: point?.pointNumber ?? null,
+    customdata: point?.customdata ?? null,
+  };
+}
+
+// ipywidgets lets one type beside a stepped slider, but ignores the text. The kernel is given it,
+// and answers with what the slider must read.
+function hearTyping(bar, model) {
+  let edited = null;
+  const finish = () => bar.querySelector(".widget-readout:focus")?.blur();
+  bar.addEventListener("input", ({ target }) => (edited = target));
+  // A slider's handle does not take the focus, so a drag would leave the typing open.
+  bar.parentNode.addEventListener("pointerdown", ({ target }) => {
+    if (target !== document.activeElement) finish();
+  }, true);
+  bar.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !event.target.matches(".widget-readout")) return;
+    event.preventDefault();
+    finish();
+  }, true);
+  bar.addEventListener("focusout", ({ target }) => {
+    const place = [...bar.children].indexOf(target.closest(".treelab-steps"));
+    if (target === edited && place >= 0) model.send({ place, typed: target.textContent });
+    edited = null;
+  });
+  model.on("msg:custom", ({ place, label }) => {
+    if (label) bar.children[place].querySelector(".widget-readout").textContent = label;
+  });
+}
+
+// Controls move whether or not a kernel hears them, so say when none does.
+function watchKernel(bar, model, trouble) {
+  let timer;
+  new MutationObserver(() => {
+    bar.inert = bar.matches(".jupyter-widgets-disconnected");
+    trouble.textContent = bar.inert ? ASLEEP : "";
+  }).observe(bar, { attributeFilter: ["class"] });
+  for (const kind of ["pointerdown", "keydown"]) {
+    bar.parentNode.addEventListener(kind, () => {
+      if (timer || bar.inert) return;
+      timer = setTimeout(() => (trouble.textContent = bar.inert ? ASLEEP : SILENT), PATIENCE);
+      setTimeout(() => model.send({})); // After the control's own message.
+    }, true);
+  }
+  model.on("msg:custom", () => {
+    timer = clearTimeout(timer);
+    if (trouble.textContent === SILENT) trouble.textContent = "";
+  });
+}
+
+function render({ model, el }) {
+  let last;
+  function sendClick(click) {
+    const { clientX: x, clientY: y, timeStamp: time } = click.event;
+    const isDouble = time - last?.time < 500 && Math.hypot(x - last.x, y - last.y) < 5;
+    last = { x, y, time };
+    if (!isDouble) model.send({ click: describeClick(click) });
+  }
+
+  const loading = plotly();
+  const live = liveFigure(el, loading, model.get("clickable") && sendClick);
+  const trouble = el.querySelector(".trouble");
+  const waiting = setTimeout(() => (trouble.textContent = UNLOADED), 2 * PATIENCE);
+  loading.then(() => {
+    clearTimeout(waiting);
+    trouble.textContent = "";
+  });
+
+  // The controls are beside this view only once it has a place on the page.
+  const placing = new ResizeObserver(() => {
+    const bar = el.closest(".treelab-explorer")?.querySelector(".treelab-controls");
+    if (!bar) return;
+    placing.disconnect();
+    hearTyping(bar, model);
+    watchKernel(bar, model, trouble);
+  });
+  placing.observe(el);
+  model.on("change:frame", () => live.show(model.get("frame")));
+  live.show(model.get("frame"));
+  return live.close;
+}
+
+export default { render };
