@@ -1,4 +1,4 @@
-"""Partial dependence by painting, against setting each value by hand and predicting."""
+"""Partial dependence from the trees, against setting each value by hand and predicting."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression
 
 import treelab as tl
 from tests.examples import CLASSIFIERS, REGRESSORS, mixed_table, small
-from treelab.engine import painting
+from treelab.engine import dependence
 from treelab.evaluate import surfaces
 
 FEATURES = [
@@ -34,7 +34,7 @@ def by_hand(model, X, point):
 @pytest.mark.parametrize("kind", REGRESSORS + CLASSIFIERS)
 @pytest.mark.parametrize("features", FEATURES, ids="+".join)
 def test_equals_brute_force(kind, features, monkeypatch):
-    monkeypatch.setattr(painting, "BATCH_CELLS", 200)
+    monkeypatch.setattr(dependence, "BATCH_CELLS", 200)
     monkeypatch.setattr(surfaces, "CANVAS_CELLS", 700)
     X, y = example((2 + len(features[0]) % 2) * kind.predicts_classes)
     model = small(kind).fit(X, y)

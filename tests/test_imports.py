@@ -1,4 +1,4 @@
-"""Imports point one way."""
+"""Imports point one way. A `plot()` method asks the package for its plot by name, when called."""
 
 import ast
 import sys
@@ -13,16 +13,11 @@ LAYERS = ["engine", "models", "evaluate", "plots", "explore"]
 
 
 def imported(path):
-    """What a file imports, apart from its `plot()` methods, which reach up only when called."""
-    waiting = [ast.parse(path.read_text(encoding="utf-8"))]
-    while waiting:
-        node = waiting.pop()
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
-        elif not (isinstance(node, ast.FunctionDef) and node.name == "plot"):
-            waiting += ast.iter_child_nodes(node)
 
 
 def imports_of(layer):
@@ -33,8 +28,10 @@ def imports_of(layer):
 
 @pytest.mark.parametrize("layer", LAYERS[:-1])
 def test_no_layer_imports_a_later_one(layer):
-    later = tuple(f"treelab.{name}" for name in [*LAYERS[LAYERS.index(layer) + 1 :], "exercises"])
-    assert not {name for name in imports_of(layer) if name == "treelab" or name.startswith(later)}
+    later = tuple(
+        f"treelab.{name}" for name in [*LAYERS[LAYERS.index(layer) + 1 :], "exercises", "api"]
+    )
+    assert not {name for name in imports_of(layer) if name.startswith(later)}
 
 
 def test_the_engine_needs_only_numpy():

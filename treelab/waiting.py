@@ -22,7 +22,7 @@ def instead_of_bars(tick: Tick = lambda amount: None) -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(total: int, label: str) -> Iterator[Tick]:
+def progress_bar(total: int | None, label: str) -> Iterator[Tick]:
     """Give a function to call with each amount of work done. Bars inside a bar stay silent."""
     if tick := getattr(_state, "tick", None):
         yield tick
@@ -30,6 +30,7 @@ def progress_bar(total: int, label: str) -> Iterator[Tick]:
     # A notebook paints stderr red, as if something had gone wrong.
     stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
     layout = "{desc} {percentage:3.0f}% |{bar:30}| {remaining} to go"
+    layout = layout if total else "{desc}: {elapsed} so far"
     bar = tqdm(total=total, desc=label, delay=1, leave=False, file=stream, bar_format=layout)
     with bar, instead_of_bars():
         yield bar.update

@@ -65,7 +65,7 @@ def compare(
             fitted = seeded(model, seed)
             fitted.fit(X_train, y_train)
             if isinstance(model, Tree):
-                fitted = fitted._pruned_like(model)
+                fitted = fitted.pruned_like(model)
             scores = (_class_scores if for_classes else _number_scores)(fitted, X_test, truth, seed)
             rows.append(
                 {

@@ -12,8 +12,7 @@ from treelab import limits
 from treelab.engine.arrays import Floats
 from treelab.evaluate.any_model import check_model, check_probabilities
 from treelab.evaluate.surfaces import surfaces
-from treelab.models import is_classifier
-from treelab.models.additive import TreeModel
+from treelab.models import TreeModel, is_classifier
 from treelab.models.checks import listed
 from treelab.models.columns import Column, as_frame, in_order, in_own_order
 from treelab.models.estimator import Estimator
@@ -44,7 +43,7 @@ def partial_dependence(
         check_probabilities(model, "Partial dependence of classes", "Use one that has it.")
     check_values(kind=kind, grid_size=grid_size)
     limits.check_limit(grid_size, limits.MAX_GRID_SIZE, "grid points", "Use a smaller grid_size.")
-    frame = model._frame(X) if isinstance(model, Estimator) else as_frame(X)
+    frame = model.frame(X) if isinstance(model, Estimator) else as_frame(X)
     if not len(frame):
         raise ValueError("X has no rows to average over. Check the filter that made it.")
     known = {column.name: column for column in getattr(model, "columns_", ())}
@@ -64,7 +63,7 @@ def partial_dependence(
     cells = n_points * (len(outputs) + 3) * (len(frame) if by_row else 1)
     limits.check_limit(cells, limits.MAX_CELLS, "results", "Use fewer rows or a smaller grid.")
     if isinstance(model, TreeModel):
-        values = surfaces(model, frame, grids, by_row)
+        values = surfaces(model.fitted_, frame, grids, by_row)
     else:
         each_point = _by_brute_force(model, X, frame, grids)
         values = np.stack([p if by_row else p.mean(0, keepdims=True) for p in each_point], axis=1)

@@ -1,11 +1,26 @@
-"""A tree's error at every size that it passes through when the best splits are made first."""
+"""A model's error at every size that it passes through: round by round, or leaf by leaf."""
 
 from typing import Any
 
 import numpy as np
 
 from treelab.engine.best_first import best_first, comparable
+from treelab.evaluate.inputs import class_codes
+from treelab.models.checks import check_paired
+from treelab.models.errors import ErrorCurve
 from treelab.models.nodes import Node
+from treelab.models.outcomes import as_array, as_numbers
+
+
+def error_curve_on(model: Any, X: Any, y: Any, measure: str) -> ErrorCurve:
+    """Its `of(model.fitted_)` is the ensemble's error on these rows after each round."""
+    truth = as_array(y, "y")
+    check_paired(X, y, "X", "y")
+    if model.predicts_classes:
+        truth = class_codes(truth, model.classes_)
+    else:
+        truth = as_numbers(truth, "y", "Pass the outcome that the model was fitted to.")
+    return ErrorCurve(model.points(X), truth, measure)
 
 
 def errors_by_size(tree: Any, X: Any, y: Any) -> np.ndarray:

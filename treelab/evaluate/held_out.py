@@ -9,11 +9,11 @@ import numpy as np
 from treelab.engine.arrays import Floats, Ints
 from treelab.engine.table import Points
 from treelab.evaluate.splits import Folds
-from treelab.models import clone
-from treelab.models.additive import TreeModel
+from treelab.models import TreeModel, clone
 from treelab.models.boosting import Boosting
 from treelab.models.ensemble import Ensemble
 from treelab.models.estimator import Estimator
+from treelab.models.growing import predict_pruned
 from treelab.models.training import Training
 
 Candidate = dict[str, Any]
@@ -43,12 +43,12 @@ class Problem:
 
     def fit(self, model: Any, rows: Ints) -> Any:
         if isinstance(model, Estimator):
-            return clone(model)._fit(self.data.take(rows))
+            return clone(model).fit_training(self.data.take(rows))
         return clone(model).fit(self.X.take(rows, axis=0), self.labels[rows])
 
     def predict(self, fitted: Any, rows: Ints) -> Floats:
         if isinstance(fitted, Estimator):
-            return fitted._predict(self.data.points.take(rows))
+            return fitted.fitted_.predict(self.data.points.take(rows))
         X = self.X.take(rows, axis=0)
         if self.classes is None:
             return np.ravel(fitted.predict(X))
@@ -96,13 +96,13 @@ def _from_one_fit(
     row_sets = [folds[k][0] for k, _ in jobs]
     if isinstance(model, Boosting) and "learning_rate" in largest:
         rates = [candidates[members[0]]["learning_rate"] for _, members in jobs]
-        fits: Iterator[Any] = model._fit_each(problem.data, row_sets, rates)
+        fits: Iterator[Any] = model.fit_each(problem.data, row_sets, rates)
     else:
-        fits = model._fit_each(problem.data, row_sets)
+        fits = model.fit_each(problem.data, row_sets)
 
     for (k, members), fitted in zip(jobs, fits, strict=True):
         points = problem.data.points.take(folds[k][1])
-        step = max(1, PREDICTIONS_AT_ONCE // (points.n_rows * len(fitted._start())))
+        step = max(1, PREDICTIONS_AT_ONCE // (points.n_rows * len(fitted.fitted_.start)))
         for some in (members[first : first + step] for first in range(0, len(members), step)):
             predictions = _predictions(fitted, points, [candidates[i] for i in some], pruning)
             yield HeldOut(k, some, problem.with_every_class(fitted, predictions))
@@ -111,17 +111,17 @@ def _from_one_fit(
 def _predictions(
     fitted: Any, points: Points, candidates: list[Candidate], pruning: str | None
 ) -> Floats:
-    sizes = [each.get("n_estimators", fitted._n_rounds) for each in candidates]
+    sizes = [each.get("n_estimators", fitted.fitted_.n_rounds) for each in candidates]
     if pruning:
         strengths = list(dict.fromkeys(each[pruning] for each in candidates))
         place, distinct = {value: i for i, value in enumerate(strengths)}, sorted(set(sizes))
-        table = fitted._predict_pruned(points, pruning, strengths, distinct)
+        table = predict_pruned(fitted.fitted_, points, pruning, strengths, distinct)
         return table[
             np.searchsorted(distinct, sizes), [place[each[pruning]] for each in candidates]
         ]
     if isinstance(fitted, Ensemble):
-        return fitted._predict_at(points, sizes)
-    return fitted._predict(points)[None].repeat(len(candidates), axis=0)
+        return fitted.fitted_.predict_at(points, sizes)
+    return fitted.fitted_.predict(points)[None].repeat(len(candidates), axis=0)
 
 
 def _grouped(candidates: list[Candidate], among: Sequence[int], by: set[str]) -> list[list[int]]:

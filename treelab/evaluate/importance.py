@@ -10,8 +10,7 @@ import pandas as pd
 from treelab import limits
 from treelab.evaluate import metrics
 from treelab.evaluate.any_model import check_model
-from treelab.models import is_classifier
-from treelab.models.additive import TreeModel
+from treelab.models import TreeModel, is_classifier
 from treelab.models.checks import check_paired
 from treelab.models.columns import as_frame
 from treelab.models.parameters import check_values
@@ -40,7 +39,7 @@ def permutation_importance(
 
     # A column that no tree splits on needs no predictions. Its shuffles are drawn all the same,
     # so that every model meets the same ones.
-    matters = model._splits_on(X) if isinstance(model, TreeModel) else np.ones(width, bool)
+    matters = _splits_on(model, X) if isinstance(model, TreeModel) else np.ones(width, bool)
     rng = np.random.default_rng(random_state)
     shuffles = ((j, rng.permutation(len(table))) for j in np.repeat(range(width), repeats).tolist())
     wanted = (shuffle for shuffle in shuffles if matters[shuffle[0]])
@@ -57,6 +56,14 @@ def permutation_importance(
     result = pd.DataFrame({"importance": rises.mean(axis=1), "std_error": rises.sem(axis=1)})
     result.index = table.columns.rename("predictor")
     return result.sort_values("importance", ascending=False, kind="stable")
+
+
+def _splits_on(model: TreeModel, X: Any) -> np.ndarray:
+    """Whether any tree splits on each column of `X`."""
+    used = model.fitted_.splits_on()
+    if model.fitted_.schema.by_name and isinstance(X, pd.DataFrame | pd.Series):
+        return as_frame(X).columns.isin(model.feature_names_in_[used])
+    return used
 
 
 def _shuffled_copies(table: pd.DataFrame, shuffles: list[tuple[int, np.ndarray]]) -> pd.DataFrame:

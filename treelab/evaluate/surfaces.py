@@ -7,24 +7,30 @@ import numpy as np
 import pandas as pd
 
 from treelab.engine.arrays import Floats
-from treelab.engine.painting import paint
+from treelab.engine.dependence import paint
 from treelab.engine.table import Points
-from treelab.models.additive import TreeModel
-from treelab.models.boosting import BoostingClassifier
 from treelab.models.columns import encode
+from treelab.models.fitted import Fitted
 from treelab.waiting import progress_bar
 
 CANVAS_CELLS = 1_000_000
 
 
 def surfaces(
-    model: TreeModel, frame: pd.DataFrame, grids: dict[str, pd.Index], by_row: bool
+    fitted: Fitted,
+    frame: pd.DataFrame,
+    grids: dict[str, pd.Index],
+    by_row: bool,
+    linked: bool = True,
 ) -> Floats:
-    """(rows, *grid) or (rows, *grid, K). Unless `by_row`, the one row is the average."""
-    points, coded = encode(frame, model.columns_), {}
+    """(rows, *grid) or (rows, *grid, K). Unless `by_row`, the one row is the average.
+
+    Unless `linked`, they are the plain sums that `Fitted.total` gives: (rows, *grid, outputs).
+    """
+    points, coded = encode(frame, fitted.schema.columns), {}
     for name, grid in grids.items():
         column = frame.columns.tolist().index(name)
-        coded[column] = model.columns_[column].encode(pd.Series(grid))
+        coded[column] = fitted.schema.columns[column].encode(pd.Series(grid))
     if len(coded) == points.n_columns and not by_row:
         points = points.take(slice(1))  # with every column set, all rows are the same
 
@@ -33,8 +39,8 @@ def surfaces(
     axes = [(column, np.sort(grid)) for column, grid in coded.items() if column not in set_in_turn]
     settings = list(product(*(coded[column] for column in set_in_turn)))
     # A softmax of an average is not the average of the softmax, so that needs each row's own.
-    each_row = by_row or isinstance(model, BoostingClassifier)
-    row_cells = len(model._start()) * prod(len(grid) + 1 for _, grid in axes)
+    each_row = by_row or (linked and fitted.is_boosted and fitted.schema.classes is not None)
+    row_cells = len(fitted.start) * prod(len(grid) + 1 for _, grid in axes)
     step = max(1, CANVAS_CELLS // row_cells) if each_row else points.n_rows
 
     painted = []
@@ -44,7 +50,7 @@ def surfaces(
             parts = []
             for first in range(0, points.n_rows, step):
                 some = points.take(slice(first, first + step))
-                part = _predictions(model, some, axes, each_row)
+                part = _predictions(fitted, some, axes, each_row, linked)
                 parts.append(part if by_row else part.mean(0, keepdims=True) * some.n_rows)
                 tick(some.n_rows)
             painted.append(np.concatenate(parts) if by_row else sum(parts) / points.n_rows)
@@ -58,10 +64,11 @@ def surfaces(
 
 
 def _predictions(
-    model: TreeModel, points: Points, axes: list[tuple[int, Floats]], by_row: bool
+    fitted: Fitted, points: Points, axes: list[tuple[int, Floats]], by_row: bool, linked: bool
 ) -> Floats:
-    terms = [term for batch in model._batches for term in model._terms(batch)]
-    total = np.moveaxis(paint(terms, len(model._start()), points, axes, by_row), 0, -1)
-    predictions = model._link(total + model._start(), model._n_rounds)
+    total = np.moveaxis(paint(list(fitted.terms()), len(fitted.start), points, axes, by_row), 0, -1)
+    if not linked:
+        return total + fitted.start
+    predictions = fitted.link(total + fitted.start, fitted.n_rounds)
     # Running sums leave dust, and a probability of -1e-17 would be no probability.
-    return predictions.clip(0, 1) if model.predicts_classes else predictions
+    return predictions if fitted.schema.classes is None else predictions.clip(0, 1)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import treelab
 from treelab.engine.arrays import Floats, Ints
 from treelab.evaluate import grids, metrics
 from treelab.evaluate.any_model import check_model, seeded
@@ -124,9 +125,7 @@ class Tuning:
 
     def plot(self, **options: Any) -> Any:
         """The scores against the parameters. The options are those of `plot_tuning`."""
-        from treelab.plots import plot_tuning
-
-        return plot_tuning(self, **options)
+        return treelab.plot_tuning(self, **options)
 
     def __repr__(self) -> str:
         def spelled(parameters: dict[str, Any]) -> str:

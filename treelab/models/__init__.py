@@ -1,6 +1,8 @@
-"""The eight estimators, and the boundary between users' tables and the engine's arrays."""
+"""The estimators, and the boundary between users' tables and the engine's arrays."""
 
+from treelab.models import pickles
 from treelab.models.boosting import BoostingClassifier, BoostingRegressor
+from treelab.models.ensemble import Ensemble
 from treelab.models.estimator import NotFittedError, clone, is_classifier
 from treelab.models.forest import (
     BaggingClassifier,
@@ -8,7 +10,9 @@ from treelab.models.forest import (
     ForestClassifier,
     ForestRegressor,
 )
-from treelab.models.tree import TreeClassifier, TreeRegressor
+from treelab.models.tree import Tree, TreeClassifier, TreeRegressor
+
+TreeModel = Tree | Ensemble  # the eight whose `fitted_` is a `Fitted`
 
 __all__ = [
     "BaggingClassifier",
@@ -19,7 +23,9 @@ __all__ = [
     "ForestRegressor",
     "NotFittedError",
     "TreeClassifier",
+    "TreeModel",
     "TreeRegressor",
     "clone",
     "is_classifier",
+    "pickles",
 ]

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from treelab.engine.arrays import BATCH_CELLS, Floats, Ints
-from treelab.engine.boosting import Booster, LogLoss, Run, SquaredLoss, probabilities
+from treelab.engine.arrays import BATCH_CELLS, Ints
+from treelab.engine.boosting import Booster, LogLoss, Run, SquaredLoss
 from treelab.engine.table import Table
-from treelab.engine.trees import Term, Trees
-from treelab.models.ensemble import Ensemble, EnsembleClassifier, error_curve
-from treelab.models.estimator import Regressor, clone
+from treelab.engine.trees import Trees
+from treelab.models.ensemble import Ensemble, by_round
+from treelab.models.errors import ErrorCurve
+from treelab.models.estimator import Classifier, clone, once_per_fit
+from treelab.models.fitted import Fitted
+from treelab.models.growing import stopping_rules
 from treelab.models.parameters import as_seed
 from treelab.models.training import Training
 from treelab.models.tree import TreeRegressor
@@ -33,7 +35,7 @@ class Boosting(Ensemble):
     random_state: Any = None
     max_bins: int | None = 255
 
-    def _fit_each(
+    def fit_each(
         self, data: Training, row_sets: Sequence[Ints], rates: Sequence[float] = ()
     ) -> Iterator[Self]:
         """`rates` gives each set of rows a learning rate of its own."""
@@ -43,7 +45,7 @@ class Boosting(Ensemble):
         if len(runs) > 1 and any(_needs_own_table(data, table, run.rows) for run in runs):
             # Bins and classes must come from each run's own rows, so nothing can be shared.
             for run in runs:
-                yield clone(self, learning_rate=run.learning_rate)._fit(data.take(run.rows))
+                yield clone(self, learning_rate=run.learning_rate).fit_training(data.take(run.rows))
             return
         together = max(1, BATCH_CELLS // (len(data.y) * max(1, data.n_classes)))
         for first in range(0, len(runs), together):
@@ -70,7 +72,7 @@ class Boosting(Ensemble):
         loss = LogLoss(data.y, data.n_classes) if self.predicts_classes else SquaredLoss(data.y)
         self._check_size(loss.n_scores * self._most_nodes(len(data.y)))
         seed = as_seed(self.random_state) if self.subsample < 1 else 0
-        return Booster(table, loss, runs, self._rules(), self.subsample, seed)
+        return Booster(table, loss, runs, stopping_rules(self, data), self.subsample, seed)
 
     def _advance(self, booster: Booster, rounds: int) -> list[Trees]:
         nodes = booster.loss.n_scores * self._most_nodes(booster.table.n_rows)
@@ -89,45 +91,33 @@ class Boosting(Ensemble):
     def _from_run(self, data: Training, booster: Booster, batches: list[Trees], i: int) -> Self:
         if (n_runs := len(booster.runs)) > 1:
             batches = [batch[i::n_runs].compact() for batch in batches]
-        model = clone(self, learning_rate=booster.runs[i].learning_rate)
-        return model._fitted(data, list(batches), _data=data, _initial=booster.initial[i])
+        parameters = self.get_params() | {"learning_rate": booster.runs[i].learning_rate}
+        return self.from_fitted(
+            Fitted(data.schema, parameters, list(batches), booster.initial[i], training=data)
+        )
 
     @property
     def initial_(self) -> Any:
         """Where boosting starts: the mean, the log odds of two classes, or K scores."""
-        return float(self._initial[0]) if len(self._initial) == 1 else self._initial.copy()
-
-    def _start(self) -> Floats:
-        return self._initial
+        start = self.fitted_.start
+        return float(start[0]) if len(start) == 1 else start.copy()
 
     @property
-    def _trees_per_round(self) -> int:
-        return len(self._initial)
-
-    def _terms(self, batch: Trees) -> list[Term]:
-        step, k = (batch.value * self._settings.learning_rate)[:, None], self._trees_per_round
-        return [Term(batch[score::k], step, slice(score, score + 1)) for score in range(k)]
-
-    def _link(self, total: Floats, n_rounds: Any) -> Floats:
-        if not self.predicts_classes:
-            return total[..., 0]
-        return np.moveaxis(probabilities(np.moveaxis(total, -1, 0), len(self.classes_)), 0, -1)
-
-    @cached_property
+    @once_per_fit
     def trees_(self) -> list[Any]:
         """Each round's tree, before the learning rate. With K > 2 classes, its list of K trees."""
-        schema = replace(self._schema, classes=None, target_name="residual")
-        members, k = self._members(TreeRegressor, schema), self._trees_per_round
+        schema = replace(self.fitted_.schema, classes=None, target_name="residual")
+        members, k = self._members(TreeRegressor, schema), self.fitted_.trees_per_round
         return members if k == 1 else [members[b : b + k] for b in range(0, len(members), k)]
 
-    @cached_property
+    @property
+    @once_per_fit
     def error_curve_(self) -> pd.Series:
         """The training MSE or log loss after each round."""
-        y, staged = self._data.y, self._staged(self._data.points)
-        if not self.predicts_classes:
-            return error_curve((((s - y) ** 2).mean(axis=1) for s in staged), "training MSE")
-        of_truth = (np.maximum(s[:, np.arange(len(y)), y], np.finfo(float).eps) for s in staged)
-        return error_curve(((-np.log(p)).mean(axis=1) for p in of_truth), "training log loss")
+        errors, measure = self.fitted_.errors, "log loss" if self.predicts_classes else "MSE"
+        if data := self.fitted_.training:
+            errors = ErrorCurve(data.points, data.y, measure, data.weight).of(self.fitted_)
+        return by_round(errors, f"training {measure}")
 
 
 def _needs_own_table(data: Training, table: Table, rows: Ints) -> bool:
@@ -138,12 +128,12 @@ def _needs_own_table(data: Training, table: Table, rows: Ints) -> bool:
 
 def fit_at_rates(model: Boosting, X: Any, y: Any, rates: Sequence[float]) -> list[Boosting]:
     """A fitted copy for each learning rate. Side by side, they take a fraction of the time."""
-    data = Training.of(X, y, model.predicts_classes)
-    return list(model._fit_each(data, [np.arange(len(data.y))] * len(rates), rates))
+    data = model._training(X, y, None)
+    return list(model.fit_each(data, [np.arange(len(data.y))] * len(rates), rates))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BoostingRegressor(Boosting, Regressor):
+class BoostingRegressor(Boosting):
     """Gradient boosting: start at the mean, and keep adding a small tree fitted to the residuals.
 
     n_estimators, max_depth, learning_rate: the lecture's B, d and λ.
@@ -155,9 +145,11 @@ class BoostingRegressor(Boosting, Regressor):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BoostingClassifier(Boosting, EnsembleClassifier):
+class BoostingClassifier(Boosting, Classifier):
     """Gradient boosting of the log loss, with the parameters of `BoostingRegressor`.
 
     Each round fits a tree for each class (one, for two classes) to the class's 0/1 column less
-    its probability. A leaf's value is a Newton step.
+    its probability. A leaf's value is a Newton step. `class_weight` is as in `TreeClassifier`.
     """
+
+    class_weight: Any = None

@@ -1,54 +1,50 @@
 """What bagging, forests and boosting share: they are built, and can be read, a round at a time."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+import treelab
 from treelab import limits
-from treelab.engine.arrays import BATCH_CELLS, Floats
+from treelab.engine.arrays import Floats
 from treelab.engine.table import Points
-from treelab.engine.trees import Trees
-from treelab.models.additive import TreeModel, at_sizes, running_total
-from treelab.models.estimator import Classifier, Estimator, clone
+from treelab.models.estimator import Estimator, clone
+from treelab.models.fitted import Fitted
 from treelab.models.parameters import check_values, is_whole
 from treelab.models.training import Schema, Training
 from treelab.waiting import progress_bar
 
 
-class Ensemble(TreeModel):
-    """`_data` keeps the training rows, for the errors that are worked out on first use."""
-
-    _data: Training
+class Ensemble(Estimator):
+    @property
+    def n_estimators_(self) -> int:
+        return self.fitted_.n_rounds
 
     @property
-    def _trees_per_round(self) -> int:
-        return 1
-
-    @property
-    def _n_rounds(self) -> int:
-        return super()._n_rounds // self._trees_per_round
+    def feature_importances_(self) -> Floats:
+        """Each predictor's share of all the impurity that splits removed."""
+        return self.fitted_.importances()
 
     def first(self, n_estimators: int) -> Self:
         """The model as it stood after this many rounds. Nothing is refitted."""
-        if not is_whole(n_estimators) or not 1 <= n_estimators <= self._n_rounds:
-            raise ValueError(
-                f"first takes a whole number from 1 to {self._n_rounds}, not {n_estimators!r}."
-            )
+        whole, most = self.fitted_, self.n_estimators_
+        if not is_whole(n_estimators) or not 1 <= n_estimators <= most:
+            raise ValueError(f"first takes a whole number from 1 to {most}, not {n_estimators!r}.")
         rounds = int(n_estimators)
-        return self._with(self._batches_of(0, rounds), n_estimators=rounds)
+        part = replace(
+            whole.rounds(0, rounds),
+            parameters=whole.parameters | {"n_estimators": rounds},
+            errors=None if whole.errors is None else whole.errors[:rounds],
+            oob_prediction=whole.oob_prediction if rounds == most else None,
+        )
+        return self.from_fitted(part)
 
-    def _batches_of(self, first: int, last: int) -> list[Trees]:
-        """The trees of the rounds from `first` up to `last`."""
-        start, stop, batches = first * self._trees_per_round, last * self._trees_per_round, []
-        for batch in self._batches:
-            if some := batch[max(start, 0) : max(stop, 0)]:
-                batches.append(some)
-            start, stop = start - len(batch), stop - len(batch)
-        return batches
-
-    def fit_gradually(self, X: Any, y: Any, sizes: Iterable[int]) -> Iterator[Self]:
+    def fit_gradually(
+        self, X: Any, y: Any, sizes: Iterable[int], sample_weight: Any = None
+    ) -> Iterator[Self]:
         """Yield a fitted copy at each of these rising sizes, growing on from the one before."""
         if not isinstance(sizes, Iterable) or not (sizes := list(sizes)):
             raise ValueError(f"sizes must list numbers of trees, as in [10, 100], not {sizes!r}.")
@@ -56,69 +52,39 @@ class Ensemble(TreeModel):
             check_values(**self.get_params() | {"n_estimators": size})
         sizes = sorted(set(map(int, sizes)))
         model = clone(self, n_estimators=sizes[-1])
-        return model._fit_to_sizes(Training.of(X, y, self.predicts_classes), sizes)
+        return model._fit_to_sizes(model._training(X, y, sample_weight), sizes)
 
     def _fit_to_sizes(self, data: Training, sizes: list[int]) -> Iterator[Self]:
         raise NotImplementedError
 
     def _most_nodes(self, n_rows: float) -> int:
-        """In one tree. Refuses an ensemble that could outgrow the machine's memory."""
+        """In one tree."""
         leaves = min(n_rows / self.min_samples_leaf, self.max_leaf_nodes or np.inf)
         leaves = min(leaves, 2 ** min(64 if self.max_depth is None else self.max_depth, 64))
         return 2 * int(leaves) + 1
 
-    def _check_size(self, nodes_per_round: int) -> None:
+    def _check_size(self, nodes_per_round: int, values_per_node: int = 1) -> None:
+        """Refuse an ensemble that could outgrow the machine's memory."""
         remedy = "Use fewer trees, a smaller max_depth or a larger min_samples_leaf."
-        nodes = self.n_estimators * nodes_per_round
-        limits.check_limit(nodes, limits.MAX_NODES, "possible nodes", remedy)
+        # Beside its values, a node holds about five numbers' worth of bytes.
+        most = limits.MAX_NODES * (5 + 1) // (5 + values_per_node)
+        what = "possible nodes" + f" of {values_per_node} classes" * (values_per_node > 1)
+        limits.check_limit(self.n_estimators * nodes_per_round, most, what, remedy)
 
     def _members(self, kind: type[Estimator], schema: Schema) -> list[Any]:
         """Each tree as a fitted model of its own."""
-        given = self._settings.get_params()
-        settings = kind(**{name: given[name] for name in kind().get_params() if name in given})
-        members = []
-        for batch in self._batches:
-            for b in range(len(batch)):
-                members.append(member := clone(settings))
-                vars(member).update(_schema=schema, _batches=[batch[b : b + 1]], _settings=settings)
-        return members
-
-    def _contributions(self, points: Points, done: int = 0) -> Iterator[Floats]:
-        """What each round after `done` adds to each row, some at a time: (rounds, n, outputs)."""
-        n_outputs, per_round = len(self._start()), self._trees_per_round
-        step = max(1, 16 * BATCH_CELLS // (points.n_rows * n_outputs)) * per_round
-        for batch in self._batches_of(done, self._n_rounds):
-            for first in range(0, len(batch), step):
-                some = batch if len(batch) <= step else batch[first : first + step].compact()
-                parts = [
-                    value.take(trees.apply(points), axis=0) for trees, value, _ in self._terms(some)
-                ]
-                yield np.concatenate(parts, axis=2)
-
-    def _staged(self, points: Points) -> Iterator[Floats]:
-        """The predictions after each round, some rounds at a time."""
-        return (stages for stages, _ in self._staged_after(0, self._start(), points))
-
-    def _staged_after(
-        self, done: int, total: Floats, points: Points
-    ) -> Iterator[tuple[Floats, Floats]]:
-        """The same from `done` rounds that add up to `total`, each time with the new total."""
-        for parts in self._contributions(points, done):
-            totals = running_total(parts, total)
-            rounds = done + 1 + np.arange(len(totals))[:, None, None]
-            total, done = totals[-1], done + len(totals)
-            yield self._link(totals, rounds), total
-
-    def _predict_at(self, points: Points, sizes: list[int]) -> Floats:
-        """The predictions after each of these numbers of rounds."""
-        return at_sizes(self._staged(points), sizes)
+        given = self.fitted_.parameters
+        own = {name: given.get(name, default) for name, default in kind().get_params().items()}
+        start = np.zeros(1 if schema.classes is None else len(schema.classes))
+        trees = (batch[b : b + 1] for batch in self.fitted_.batches for b in range(len(batch)))
+        return [kind.from_fitted(Fitted(schema, own, [tree], start)) for tree in trees]
 
     def _joined(self, chunks: Iterator[Floats], points: Points) -> Floats:
-        cells = self._n_rounds * points.n_rows * len(self._start())
+        cells = self.n_estimators_ * points.n_rows * len(self.fitted_.start)
         remedy = "Use fewer rows, or loop over staged_predict."
         limits.check_limit(cells, limits.MAX_CELLS, "predictions at once", remedy)
         kept = []
-        with progress_bar(self._n_rounds, "Predicting") as tick:
+        with progress_bar(self.n_estimators_, "Predicting") as tick:
             for chunk in chunks:
                 kept.append(chunk)
                 tick(len(chunk))
@@ -126,28 +92,24 @@ class Ensemble(TreeModel):
 
     def stages(self, X: Any) -> Floats:
         """The predictions after 1, 2, ... B rounds: (B, n) numbers or (B, n, K) probabilities."""
-        points = self._points(X)
-        return self._joined(self._staged(points), points)
+        points = self.points(X)
+        return self._joined(self.fitted_.staged(points), points)
 
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
         """Yield what `predict` would give after each round."""
-        for stages in self._staged(self._points(X)):
-            yield from self.classes_[stages.argmax(axis=2)] if self.predicts_classes else stages
+        for stages in self.fitted_.staged(self.points(X)):
+            yield from self._outcomes(stages)
+
+    def staged_predict_proba(self, X: Any) -> Iterator[Floats]:
+        """Yield what a classifier's `predict_proba` would give after each round."""
+        if not self.predicts_classes:
+            raise ValueError("A regressor has no probabilities. Use staged_predict.")
+        return (stage for stages in self.fitted_.staged(self.points(X)) for stage in stages)
 
     def plot(self, *data: Any, **options: Any) -> Any:
         """Error against the number of trees. Give `X, y` of held-out rows to add theirs."""
-        from treelab.plots import plot_error_curve
-
-        return plot_error_curve(self, *data, **options)
+        return treelab.plot_error_curve(self, *data, **options)
 
 
-class EnsembleClassifier(Ensemble, Classifier):
-    def staged_predict_proba(self, X: Any) -> Iterator[Floats]:
-        """Yield what `predict_proba` would give after each round."""
-        for stages in self._staged(self._points(X)):
-            yield from stages
-
-
-def error_curve(errors: Iterable[Floats], name: str) -> pd.Series:
-    values = np.concatenate(list(errors))
-    return pd.Series(values, pd.RangeIndex(1, len(values) + 1, name="trees"), name=name)
+def by_round(errors: Floats, name: str) -> pd.Series:
+    return pd.Series(errors, pd.RangeIndex(1, len(errors) + 1, name="trees"), name=name, copy=True)

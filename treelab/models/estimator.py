@@ -1,18 +1,23 @@
 """scikit-learn's conventions, without scikit-learn."""
 
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self
+from functools import wraps
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from treelab.engine.arrays import Floats
+from treelab.engine.arrays import Floats, Ints
 from treelab.engine.table import Points
 from treelab.models.checks import check_paired
 from treelab.models.columns import Column, encode, matched
 from treelab.models.outcomes import label_pair, number_pair
 from treelab.models.parameters import check_values, plain, unknown_parameter
-from treelab.models.training import Schema, Training
+from treelab.models.training import Training
+
+T = TypeVar("T")
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -21,9 +26,12 @@ class NotFittedError(ValueError, AttributeError):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Estimator:
-    """Parameters are the fields of a dataclass. Subclasses supply `_fit` and `_predict`."""
+    """Parameters are the fields of a dataclass. All that `fit` learns is one value, `fitted_`.
 
-    predicts_classes: ClassVar[bool]
+    That value has a `schema`, the `parameters` as they were, and `predict(points)`.
+    """
+
+    predicts_classes: ClassVar[bool] = False
 
     def __new__(cls, *unnamed: Any, **parameters: Any) -> Self:
         if unnamed and fields(cls):
@@ -52,33 +60,43 @@ class Estimator:
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from the table `X` and the outcomes `y`, and return the model itself."""
-        check_values(**self.get_params())
-        fitted = clone(self)._fit(Training.of(X, y, self.predicts_classes))
-        foreign = {name: value for name, value in vars(self).items() if _is_foreign(name)}
-        # One assignment, so that an error or an interruption leaves the model as it was.
-        self.__dict__ = foreign | vars(fitted) | self.get_params()
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the table `X` and the outcomes `y`, and return the model itself.
+
+        A row's `sample_weight` counts in means, shares, impurity and loss. At 0 it is dropped.
+        """
+        return self.fit_training(self._training(X, y, sample_weight))
+
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
+        check_values(**(parameters := self.get_params()))
+        class_weight = parameters.get("class_weight")
+        return Training.of(X, y, self.predicts_classes, sample_weight, class_weight)
+
+    def fit_training(self, data: Training) -> Self:
+        """`fit`, for rows that are already checked, coded and weighted."""
+        [model] = clone(self).fit_each(data, [np.arange(len(data.y))])
+        self.fitted_: Any = model.fitted_  # one step, so an interruption changes nothing
         return self
 
-    def _fit(self, data: Training) -> Self:
-        """Set `_schema` and whatever `_predict` needs, and return self."""
+    def fit_each(self, data: Training, row_sets: Sequence[Ints]) -> Iterator[Self]:
+        """A copy that predicts from each set of rows, fitted together where that is quicker."""
         raise NotImplementedError
 
-    def _predict(self, points: Points) -> Floats:
-        """(n,) numbers or (n, K) probabilities."""
-        raise NotImplementedError
+    @classmethod
+    def from_fitted(cls, fitted: Any) -> Self:
+        model = cls(**fitted.parameters)
+        model.fitted_ = fitted
+        return model
 
     def __getattr__(self, name: str) -> Any:
         """Python comes here only for what is missing. Before `fit`, say that this is why."""
-        is_learned = name.endswith("_") and not name.startswith("_")
-        if "_schema" not in vars(self) and (is_learned or name in LEARNED):
+        if name.endswith("_") and not name.startswith("_") and "fitted_" not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit(X, y).")
         raise AttributeError(f"{type(self).__name__} has no attribute {name!r}.")
 
     @property
     def columns_(self) -> list[Column]:
-        return self._schema.columns
+        return self.fitted_.schema.columns
 
     @property
     def n_features_in_(self) -> int:
@@ -86,23 +104,52 @@ class Estimator:
 
     @property
     def feature_names_in_(self) -> np.ndarray:
-        if not self._schema.by_name:
+        if not self.fitted_.schema.by_name:
             raise AttributeError("The model was fitted on an array, which has no column names.")
         return np.array([column.name for column in self.columns_], object)
 
     @property
     def target_name_(self) -> str:
-        return self._schema.target_name
+        return self.fitted_.schema.target_name
 
-    def _frame(self, X: Any) -> pd.DataFrame:
-        schema: Schema = self._schema
-        return matched(X, schema.columns, schema.by_name, type(self).__name__)
+    def frame(self, X: Any) -> pd.DataFrame:
+        """The training columns of `X`, in their order and under their names."""
+        return matched(X, self.columns_, self.fitted_.schema.by_name, type(self).__name__)
 
-    def _points(self, X: Any) -> Points:
-        return encode(self._frame(X), self.columns_)
+    def points(self, X: Any) -> Points:
+        """`X` as the engine's numbers."""
+        return encode(self.frame(X), self.columns_)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's number, or its likeliest class (the first of equals)."""
+        return self._outcomes(self.fitted_.predict(self.points(X)))
+
+    def _outcomes(self, predicted: Floats) -> np.ndarray:
+        return self.classes_[predicted.argmax(axis=-1)] if self.predicts_classes else predicted
+
+    def score(self, X: Any, y: Any) -> float:
+        """Accuracy or, for numbers, R²: the share of the variance of `y` that is explained."""
+        check_paired(X, y, "X", "y")
+        if self.predicts_classes:
+            truth, predicted = label_pair(y, self.predict(X))
+            return float(np.mean(truth == predicted))
+        truth, predicted = number_pair(y, self.predict(X))
+        error, spread = np.mean((truth - predicted) ** 2), truth.var()
+        return float(1 - error / spread if spread else error == 0)
+
+    def __copy__(self) -> Self:
+        """Unlike a pickle, a copy keeps the training rows."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = self.__copy__()
+        vars(twin).update(deepcopy(vars(self), memo))
+        return twin
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "_schema" in vars(self)
+        return "fitted_" in vars(self)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
@@ -116,48 +163,28 @@ class Estimator:
         )
 
 
-LEARNED = {"_schema", "_batches", "_settings", "_data", "_seed", "_initial", "_prunings"}
-
-
-def _is_foreign(attribute: str) -> bool:
-    """scikit-learn parks notes of its own on a model while it fits it."""
-    return attribute.startswith("_") and attribute not in LEARNED
-
-
-class Regressor(Estimator):
-    predicts_classes = False
-
-    def predict(self, X: Any) -> Floats:
-        return self._predict(self._points(X))
-
-    def score(self, X: Any, y: Any) -> float:
-        """R², the share of the variance of `y` that the predictions explain."""
-        check_paired(X, y, "X", "y")
-        truth, predicted = number_pair(y, self.predict(X))
-        error, spread = np.mean((truth - predicted) ** 2), truth.var()
-        return float(1 - error / spread if spread else error == 0)
-
-
 class Classifier(Estimator):
     predicts_classes = True
 
     @property
     def classes_(self) -> np.ndarray:
-        return self._schema.classes
+        return self.fitted_.schema.classes
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probabilities, with a column for each of `classes_`."""
-        return self._predict(self._points(X))
+        return self.fitted_.predict(self.points(X))
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Each row's likeliest class, or the first of equals."""
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
-    def score(self, X: Any, y: Any) -> float:
-        """Accuracy."""
-        check_paired(X, y, "X", "y")
-        truth, predicted = label_pair(y, self.predict(X))
-        return float(np.mean(truth == predicted))
+def once_per_fit(method: Callable[[Any], T]) -> Callable[[Any], T]:
+    """Keep a method's result with `fitted_`, so that a refit forgets it."""
+
+    @wraps(method)
+    def cached(model: Estimator) -> T:
+        if method.__name__ not in (cache := model.fitted_.cache):
+            cache[method.__name__] = method(model)
+        return cache[method.__name__]
+
+    return cached
 
 
 def clone(model: Any, **changes: Any) -> Any:

@@ -4,11 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from treelab.evaluate.inputs import class_codes
-from treelab.evaluate.metrics import METRICS
-from treelab.models import is_classifier
-from treelab.models.checks import check_paired
-from treelab.models.outcomes import as_array, as_numbers
+from treelab.evaluate.growth import error_curve_on
 from treelab.plots import marks, theme
 from treelab.plots.figure import Figure, figure
 from treelab.plots.nodes import nodes_of
@@ -60,13 +56,13 @@ def plot_error_curve(
     if (X is None) != (y is None):
         raise ValueError("Test error needs both X and y. Pass the two, or neither.")
     own = model.error_curve_
-    source, measure = str(own.name).split(" ", 1)
-    power, measure = (0.5, "RMSE") if rmse and measure == "MSE" else (1, measure)
+    source, loss = str(own.name).split(" ", 1)
+    power, measure = (0.5, "RMSE") if rmse and loss == "MSE" else (1, loss)
     colour = theme.TRAIN if source == "training" else theme.VALIDATION
     mode = "lines+markers" if len(own) <= 20 else "lines"
     drawn = [marks.line(own.index, own**power, source, colour, mode=mode)]
     if X is not None:
-        test = _test_errors(model, X, y, measure) ** power
+        test = error_curve_on(model, X, y, loss).of(model.fitted_) ** power
         drawn.append(marks.line(own.index, test, "test", theme.TEST, mode=mode))
         if source == "training":  # averaging has no best B: its curve only settles
             best = int(np.argmin(test))
@@ -75,17 +71,3 @@ def plot_error_curve(
     log = len(own) > 200 if log_x is None else log_x
     x = axis("number of trees, B", log=log, **({} if log else marks.whole_ticks(own.index)))
     return figure(Panel(drawn, x, axis(measure), title), height=height)
-
-
-def _test_errors(model: Any, X: Any, y: Any, measure: str) -> np.ndarray:
-    truth = as_array(y, "y")
-    check_paired(X, y, "X", "y")
-    if is_classifier(model):
-        truth = class_codes(truth, model.classes_)
-        name = "log_loss" if measure == "log loss" else "accuracy"
-    else:
-        truth = as_numbers(truth, "y", "Pass the outcome that the model was fitted to.")
-        name = "mse"
-    stages = model._staged(model._points(X))  # some rounds at a time, to keep memory small
-    scores = np.concatenate([METRICS[name].score(truth, some) for some in stages])
-    return 1 - scores if name == "accuracy" else scores

@@ -104,7 +104,7 @@ def as_table(X: Any, model: Any = None) -> pd.DataFrame:
     """The model's own predictors out of X, under the names that it knows them by."""
     if not isinstance(X, pd.Series) and np.ndim(X) == 1:
         X = np.reshape(X, (-1, 1))
-    return model._frame(X) if isinstance(model, Estimator) else as_frame(X)
+    return model.frame(X) if isinstance(model, Estimator) else as_frame(X)
 
 
 def column_of(table: pd.DataFrame, name: Any) -> pd.Series:

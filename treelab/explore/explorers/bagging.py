@@ -7,6 +7,7 @@ import numpy as np
 from ipywidgets import Widget
 
 import treelab as tl
+from treelab.evaluate.growth import error_curve_on
 from treelab.explore import Click, Explorer, View, controls
 from treelab.explore.explorers._bagging_panels import (
     curve_panel,
@@ -84,11 +85,10 @@ class BaggingExplorer(Explorer):
 
     def errors(self, bag: Any) -> np.ndarray:
         """(2, B): the out-of-bag and the test error after each tree, as percentages or RMSE."""
-        stages, truth = bag.stages(self.data.X_test), self.data.y_test.to_numpy()
-        if self.data.has_classes:
-            wrong = (bag.classes_ != truth[:, None])[np.arange(len(truth)), stages.argmax(axis=2)]
-            return 100 * np.array([bag.error_curve_, wrong.mean(axis=1)])
-        return np.sqrt([bag.error_curve_, ((stages - truth.astype(float)) ** 2).mean(axis=1)])
+        measure = "error rate" if self.data.has_classes else "MSE"
+        test = error_curve_on(bag, self.data.X_test, self.data.y_test, measure).of(bag.fitted_)
+        both = np.array([bag.error_curve_, test])
+        return 100 * both if self.data.has_classes else np.sqrt(both)
 
     def worded(self, error: float) -> str:
         return f"{error:.1f}%" if self.data.has_classes else number(error)

@@ -1,6 +1,6 @@
 """Boosting under three sliders: the number of trees B, their depth d and the learning rate λ."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property, partial
 from time import perf_counter
 from typing import Any
@@ -9,8 +9,7 @@ import numpy as np
 from ipywidgets import Widget
 
 import treelab as tl
-from treelab.evaluate.inputs import class_codes
-from treelab.evaluate.metrics import METRICS
+from treelab.evaluate.growth import error_curve_on
 from treelab.explore import Click, Explorer, View, controls
 from treelab.explore.explorers._boosting_panels import Step, error_panel, map_panels, profile_panels
 from treelab.explore.explorers._penguins import MASS
@@ -104,7 +103,8 @@ class BoostingExplorer(Explorer):
         replay = self.remember(("replay", grown.max_depth, grown.learning_rate), Replay)
         replay.follow(grown)
         rows = {"training": (data.X, data.y), "test": (data.X_test, data.y_test)}
-        errors = np.array([replay.curve(name, X, self.scorer(y)) for name, (X, y) in rows.items()])
+        errors = np.array([replay.curve(name, X, y, self.loss) for name, (X, y) in rows.items()])
+        errors = errors if data.has_classes else np.sqrt(errors)
         forest = self.remember("forest's error", self.forest_error)
         metric = metric_title(self.metric)
 
@@ -135,12 +135,9 @@ class BoostingExplorer(Explorer):
             return map_panels(step, partial(replay.surface, B))
         return profile_panels(step, self.main_predictor, of_class)
 
-    def scorer(self, y: Any) -> Callable[[Any], Any]:
-        """From predictions of `y` to their error."""
-        truth = y.to_numpy(object if self.data.has_classes else float)
-        if self.data.has_classes:
-            truth = class_codes(truth, self.forest.classes_)
-        return partial(METRICS[self.metric].score, truth)
+    @property
+    def loss(self) -> str:
+        return "log loss" if self.data.has_classes else "MSE"
 
     @property
     def metric(self) -> str:
@@ -152,8 +149,8 @@ class BoostingExplorer(Explorer):
         return self.fit(kind(random_state=0))
 
     def forest_error(self) -> float:
-        predict = self.forest.predict_proba if self.data.has_classes else self.forest.predict
-        return self.scorer(self.data.y_test)(predict(self.data.X_test))
+        curve = error_curve_on(self.forest, self.data.X_test, self.data.y_test, self.loss)
+        return curve.of(self.forest.fitted_)[-1] ** (1 if self.data.has_classes else 0.5)
 
     @cached_property
     def is_small(self) -> bool:

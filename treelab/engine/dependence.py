@@ -11,13 +11,17 @@ import numpy as np
 
 from treelab.engine.arrays import BATCH_CELLS, Floats, Ints
 from treelab.engine.table import Points
-from treelab.engine.trees import Term, Trees
+from treelab.engine.trees import Trees
 
 Axes = Sequence[tuple[int, Floats]]  # numeric columns, each with its rising grid values
 
 
 def paint(
-    terms: Sequence[Term], n_outputs: int, points: Points, axes: Axes, by_row: bool
+    terms: Sequence[tuple[Trees, Floats, slice]],
+    n_outputs: int,
+    points: Points,
+    axes: Axes,
+    by_row: bool,
 ) -> Floats:
     """The sum of the terms: (outputs, n, *grid), or averaged over rows (outputs, 1, *grid)."""
     shape = (points.n_rows if by_row else 1, *(len(grid) + 1 for _, grid in axes))
