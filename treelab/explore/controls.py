@@ -55,7 +55,7 @@ class Player(widgets.ToggleButton):
 
     def __init__(self, control: widgets.Widget, seconds_per_step: float) -> None:
         super().__init__(description="Play", icon="play")
-        self._control, self._seconds = control, seconds_per_step
+        self.control, self._seconds = control, seconds_per_step
         self._timer: asyncio.TimerHandle | None = None
         self.observe(self._toggle, "value")
 
@@ -67,7 +67,7 @@ class Player(widgets.ToggleButton):
             self._step()
 
     def _step(self) -> None:
-        control = self._control
+        control = self.control
         if isinstance(control, StepSlider):
             name, first, last, step = "index", 0, len(control.options) - 1, 1
         else:

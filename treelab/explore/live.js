@@ -41,6 +41,18 @@ function fit(figure, explorer, leastWidth, height) {
   return width;
 }
 
+// The fields of Click, in live.py.
+function describeClick({ points: [point], xaxes, yaxes, xvals, yvals }) {
+  return {
+    panel: ((point?.xaxis ?? xaxes?.[0])?._id.slice(1) || 1) - 1, // The axes are x, x2, x3…
+    x: xvals?.[0] ?? point?.x ?? null,
+    y: yvals?.[0] ?? point?.y ?? null,
+    trace: point?.data.name ?? null,
+    point: point?.pointNumber ?? null,
+    customdata: point?.customdata ?? null,
+  };
+}
+
 // Fills `el`, and returns the means to show a frame in it. `plotly` is plotly.js, or its promise.
 function liveFigure(el, plotly, onClick) {
   el.classList.add("treelab-live");
@@ -49,7 +61,7 @@ function liveFigure(el, plotly, onClick) {
     <button class="save">Save picture</button>
     <details><summary>The code that fits this model</summary><pre></pre></details>`;
   const [sentence, , error, figure, notes, save, details] = el.children;
-  let Plotly, frame, request, room;
+  let Plotly, frame, request, room, lastClick;
 
   async function paint() {
     const { data, layout } = JSON.parse(frame.figure);
@@ -66,7 +78,7 @@ function liveFigure(el, plotly, onClick) {
     const first = !figure.data;
     const fitted = { width, clickanywhere: Boolean(onClick) };
     await Plotly.react(figure, data, { ...themed(layout, el, resets), ...fitted }, CONFIG);
-    if (first && onClick) figure.on("plotly_click", onClick);
+    if (first && onClick) figure.on("plotly_click", passOn);
     el.dataset.painted = number;
   }
 
@@ -74,6 +86,14 @@ function liveFigure(el, plotly, onClick) {
   function repaint() {
     cancelAnimationFrame(request);
     request = requestAnimationFrame(() => frame && paint().catch(complain));
+  }
+
+  // A double click counts as one.
+  function passOn(click) {
+    const { clientX: x, clientY: y, timeStamp: time } = click.event;
+    const isNear = Math.hypot(x - lastClick?.x, y - lastClick?.y) < 5;
+    if (!(isNear && time - lastClick.time < 500)) onClick(describeClick(click));
+    lastClick = { x, y, time };
   }
 
   const complain = (fault) => (error.textContent = `The figure cannot be drawn here. ${fault}`);

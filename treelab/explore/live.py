@@ -75,7 +75,7 @@ class LiveFigure(AnyWidget):
         def hear(_widget: Any, message: dict[str, Any], _buffers: Any) -> None:
             """Any message gets an answer, by which the browser knows that the kernel is alive."""
             if "click" in message and on_click:
-                on_click(_read_click(**message["click"]))
+                on_click(Click(**message["click"]))
             if "typed" in message:
                 message["label"] = on_typing(message["place"], message["typed"])
             self.send(message)
@@ -96,8 +96,3 @@ def family(widget: Widget) -> Iterator[Widget]:
     for part in filter(None, [*getattr(widget, "children", ()), *parts]):
         yield from family(part)
     yield widget
-
-
-def _read_click(xaxis: str | None, **where: Any) -> Click:
-    """Plotly names its x axes x, x2, x3 and so on. A 3-D scene has none."""
-    return Click(panel=int((xaxis or "x")[1:] or 1) - 1, **where)

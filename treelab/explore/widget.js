@@ -12,17 +12,6 @@ async function plotly() {
   return globalThis.treelabPlotly;
 }
 
-function describeClick({ points: [point], xaxes, yaxes, xvals, yvals }) {
-  return {
-    xaxis: (point?.xaxis ?? xaxes?.[0])?._id ?? null,
-    x: xvals?.[0] ?? point?.x ?? null,
-    y: yvals?.[0] ?? point?.y ?? null,
-    trace: point?.data.name ?? null,
-    point: point?.pointNumber ?? null,
-    customdata: point?.customdata ?? null,
-  };
-}
-
 // ipywidgets lets one type beside a stepped slider, but ignores the text. The kernel is given it,
 // and answers with what the slider must read.
 function hearTyping(bar, model) {
@@ -69,14 +58,7 @@ function watchKernel(bar, model, trouble) {
 }
 
 function render({ model, el }) {
-  let last;
-  function sendClick(click) {
-    const { clientX: x, clientY: y, timeStamp: time } = click.event;
-    const isDouble = time - last?.time < 500 && Math.hypot(x - last.x, y - last.y) < 5;
-    last = { x, y, time };
-    if (!isDouble) model.send({ click: describeClick(click) });
-  }
-
+  const sendClick = (click) => model.send({ click });
   const loading = plotly();
   const live = liveFigure(el, loading, model.get("clickable") && sendClick);
   const trouble = el.querySelector(".trouble");
