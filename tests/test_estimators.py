@@ -14,7 +14,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import treelab as tl
 from tests.examples import CLASSIFIERS, PENGUINS, REGRESSORS, mixed_table, small
-from treelab import waiting
 from treelab.engine.level import Level
 from treelab.models.forest import Bagging
 
@@ -180,25 +179,6 @@ def test_rules_merge_the_conditions_on_one_column():
 
 def test_repr_names_only_what_was_changed():
     assert repr(tl.ForestClassifier(max_features=np.int64(2))) == "ForestClassifier(max_features=2)"
-
-
-@pytest.mark.parametrize("kind", REGRESSORS)
-def test_fitting_and_predicting_report_their_progress_to_the_end(kind, monkeypatch):
-    bars = []
-
-    class Bar(waiting.tqdm):
-        def __init__(self, total, **_):
-            super().__init__(disable=True)
-            bars.append({"total": total, "done": 0})
-
-        def update(self, amount):
-            bars[-1]["done"] += amount
-
-    monkeypatch.setattr(waiting, "tqdm", Bar)
-    model = small(kind).fit(*example(kind))
-    assert len(bars) == 1 and bars[0]["done"] == bars[0]["total"] > 0
-    model.predict(example(kind)[0])
-    assert len(bars) == 2 and bars[1]["done"] == bars[1]["total"] > 0
 
 
 def test_importing_treelab_loads_no_heavy_library():

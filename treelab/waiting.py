@@ -11,6 +11,19 @@ Tick = Callable[[int], object]
 _state = threading.local()
 
 
+class Bar(tqdm):
+    def __str__(self) -> str:
+        return described(self.desc, self.n, self.total, self.format_dict["elapsed"])
+
+
+def described(label: str, done: int, total: int | None, seconds: float) -> str:
+    layout = "{desc} {percentage:3.0f}% |{bar:30}| " if total else "{desc}: "
+    # A job's first steps include its setting up, so a forecast from them alone would be wild.
+    can_forecast = total and (done >= total / 5 or (done >= total / 100 and seconds >= 15))
+    layout += "{remaining} to go" if can_forecast else "{elapsed} so far"
+    return tqdm.format_meter(done, total, seconds, prefix=label, bar_format=layout)
+
+
 @contextmanager
 def instead_of_bars(tick: Tick = lambda amount: None) -> Iterator[None]:
     """Within this block, work shows no bar, and reports its progress to `tick`."""
@@ -29,8 +42,6 @@ def progress_bar(total: int | None, label: str) -> Iterator[Tick]:
         return
     # A notebook paints stderr red, as if something had gone wrong.
     stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
-    layout = "{desc} {percentage:3.0f}% |{bar:30}| {remaining} to go"
-    layout = layout if total else "{desc}: {elapsed} so far"
-    bar = tqdm(total=total, desc=label, delay=1, leave=False, file=stream, bar_format=layout)
+    bar = Bar(total=total, desc=label, delay=1, leave=False, file=stream)
     with bar, instead_of_bars():
         yield bar.update
