@@ -1,4 +1,4 @@
-"""Build the committed notebooks from notebooks/source. See docs/editing-lessons.md."""
+"""Build the committed notebooks from notebooks/source. See docs/contributing.md."""
 
 import argparse
 import base64
@@ -9,11 +9,7 @@ import sys
 import zlib
 from pathlib import Path
 
-import nbformat
 import numpy as np
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from nbclient import NotebookClient
 from nbformat import NotebookNode
 from PIL import Image
 
@@ -21,38 +17,21 @@ from tools import lessons
 from tools.lab import open_lab
 from tools.lessons import PLOTLY, is_figure
 from treelab.saving import MARK
+from treelab.workbook.build import execute, outputs, read, write
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 DRAWN_FROM = "treelab_picture"  # The key, in an output's metadata, of its figure's fingerprint.
 
 
-def execute(notebook: NotebookNode) -> NotebookNode:
-    """Run it with this environment's Python, whatever other `python3` kernel is installed."""
-    manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    client = NotebookClient(
-        notebook,
-        km=manager,
-        timeout=600,
-        record_timing=False,
-        store_widget_state=False,
-        coalesce_streams=True,
-    )
-    environment = {**os.environ, "TQDM_DISABLE": "1"}
-    client.execute(cwd=lessons.NOTEBOOKS, env=environment, cleanup_kc=True)
-    notebook.metadata = nbformat.from_dict(lessons.METADATA)
-    return notebook
-
-
 def build(lesson: str, redraw: bool = False) -> None:
-    source = lessons.read_source(lesson)
-    student = execute(lessons.make_notebook(source, solved=False))
+    student = execute(lessons.notebook(lesson), lessons.NOTEBOOKS)
     refuse_unstable_outputs(student)
     pictures = {} if redraw else stored_pictures(lessons.student_path(lesson))
     figures = [output for output in outputs(student) if is_figure(output)]
     prints = [fingerprint(output) for output in figures]
     if missing := set(prints) - set(pictures):
         with open_lab() as lab:
-            lab.open(lessons.make_notebook(source, solved=False))
+            lab.open(lessons.notebook(lesson))
             lab.run_all()
             for key, figure in zip(prints, lab.figures(), strict=True):
                 if key in missing:
@@ -61,13 +40,13 @@ def build(lesson: str, redraw: bool = False) -> None:
         output.data = {"image/png": pictures[key], "text/plain": output.data["text/plain"]}
         output.metadata = {DRAWN_FROM: key}
     write(student, lessons.student_path(lesson))
-    write(lessons.make_notebook(source, solved=True), lessons.solved_path(lesson))
+    write(lessons.notebook(lesson, solved=True), lessons.solved_path(lesson))
     print(f"{lesson}: built, with {len(missing)} of {len(set(prints))} pictures redrawn")
 
 
 def preview(lesson: str) -> None:
     """Print the text outputs. It needs no browser, so it is quick."""
-    for cell in execute(lessons.make_notebook(lessons.read_source(lesson), solved=False)).cells:
+    for cell in execute(lessons.notebook(lesson), lessons.NOTEBOOKS).cells:
         if shown := [text_of(output) for output in cell.get("outputs", [])]:
             print(f">>> {cell.source.splitlines()[-1]}", *shown, sep="\n", end="\n\n")
 
@@ -78,19 +57,14 @@ def out_of_date(lesson: str) -> list[Path]:
     def cells(notebook: NotebookNode) -> list[tuple[object, ...]]:
         return [(c.id, c.cell_type, c.source, c.metadata) for c in notebook.cells]
 
-    source = lessons.read_source(lesson)
     return [
         path
         for path, solved in [
             (lessons.student_path(lesson), False),
             (lessons.solved_path(lesson), True),
         ]
-        if not path.exists() or cells(read(path)) != cells(lessons.make_notebook(source, solved))
+        if not path.exists() or cells(read(path)) != cells(lessons.notebook(lesson, solved))
     ]
-
-
-def outputs(notebook: NotebookNode) -> list[NotebookNode]:
-    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
 
 
 def text_of(output: NotebookNode) -> str:
@@ -151,15 +125,6 @@ def shrink(png: bytes) -> str:
     picture.putpalette(palette)
     picture.save(small, "PNG", optimize=True)
     return base64.b64encode(small.getvalue()).decode()
-
-
-def read(path: Path) -> NotebookNode:
-    return nbformat.read(path, as_version=4)
-
-
-def write(notebook: NotebookNode, path: Path) -> None:
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
 
 
 def main() -> None:

@@ -50,13 +50,15 @@ class Lab:
         page.goto(url)
         self._wait_for_app()
 
-    def open(self, notebook: NotebookNode | str) -> str:
+    def open(self, notebook: NotebookNode | str, unfold: bool = True) -> str:
         """Open a fresh copy of a notebook, or one opened before by the name that this returned."""
         name = notebook if isinstance(notebook, str) else next(self._names)
         if not isinstance(notebook, str):
             nbformat.write(notebook, self.folder / name)
         self.command("docmanager:open", path=name)
         self._wait_for_kernel()
+        if unfold:
+            self.command("notebook:expand-all-headings")
         return name
 
     def command(self, name: str, **arguments: Any) -> None:

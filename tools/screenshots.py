@@ -19,7 +19,7 @@ def main() -> None:
     with open_lab() as lab:
         if options.dark:
             lab.set_theme(dark=True)
-        lab.open(lessons.make_notebook(lessons.read_source(lesson), options.solved))
+        lab.open(lessons.notebook(lesson, options.solved))
         lab.run_all()
         for number, figure in enumerate(lab.figures(), start=1):
             path = options.out / f"{lesson}-{number:02}{'-dark' if options.dark else ''}.png"

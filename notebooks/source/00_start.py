@@ -98,9 +98,7 @@ tl.TreeClassifier().fit(people, told).plot()
 #
 # A care worker is 34 and at high risk. How many questions does the tree ask about her?
 #
-# - **(a)** One
-# - **(b)** Two
-# - **(c)** Three
+# OPTIONS vaccine_path
 #
 # Replace the `...` with a letter in quotes, such as `"a"`, and run the cell. Try a wrong one too: every
 # option has its own explanation.
@@ -128,7 +126,7 @@ tl.check("vaccine_path", answer)
 # answers are kept, not marked, and you are then shown what a good one covers.
 
 # %%
-# BEGIN SOLUTION: opinion = "..."
+# BEGIN SOLUTION: opinion = """..."""
 opinion = """The tree, because its reason is three plain facts and needs no arithmetic. A linear model
 is better at saying how much each predictor matters, and it stays short where a tree might not."""
 # END SOLUTION
@@ -164,9 +162,7 @@ tl.plot_scatter(penguins, "flipper_length_mm", "bill_length_mm", color="species"
 #
 # **Predict.** With one question, the prediction is a single step. What will it look like with eight?
 #
-# - **(a)** A smooth curve through the middle of the points.
-# - **(b)** The same single step, as there is only one predictor to ask about.
-# - **(c)** Many narrow steps, some of which go down.
+# OPTIONS deeper_steps
 
 # %%
 # BEGIN SOLUTION: answer = ...

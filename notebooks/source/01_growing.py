@@ -41,10 +41,7 @@ tl.plot_scatter(toy, "flipper_length_mm", "mass_kg", height=260).update_traces(m
 #
 # Which $c$ makes that sum least, whatever the data?
 #
-# - **(a)** The median of the $y_i$.
-# - **(b)** The point halfway between the least and the greatest.
-# - **(c)** The mean of the $y_i$.
-# - **(d)** The commonest value.
+# OPTIONS leaf_constant
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -211,9 +208,7 @@ tl.check("best_split", best_split)
 #
 # You replace flipper length by its logarithm, and search again. What happens to its best split?
 #
-# - **(a)** It makes the same two groups, with the same gain.
-# - **(b)** It makes the same two groups, but gains less, as the numbers are smaller.
-# - **(c)** It makes different groups, as the relationship has changed shape.
+# OPTIONS log_of_predictor
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -335,9 +330,7 @@ tree.rules()
 # The method is **greedy**: it takes the best split now, and never goes back. Does the greedy tree with
 # three leaves have the least training RSS of all trees with three leaves?
 #
-# - **(a)** Yes, since each of its splits was the best available.
-# - **(b)** Not always: another first split might do better.
-# - **(c)** Yes, since the order of the splits makes no difference.
+# OPTIONS greedy_is_best
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -376,10 +369,7 @@ tl.explore.grow()
 #
 # In how many different ways can a predictor with four levels split a node in two?
 #
-# - **(a)** 4
-# - **(b)** 7
-# - **(c)** 14
-# - **(d)** 16
+# OPTIONS level_splits
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -411,7 +401,7 @@ small.plot()
 # that mean that flipper length is unrelated to mass?
 
 # %%
-# BEGIN SOLUTION: reading = "..."
+# BEGIN SOLUTION: reading = """..."""
 reading = """Gentoos weigh far more than Adelies and Chinstraps, and in both groups males weigh more
 than females. Flipper length is strongly related to mass, but Gentoos are the long-flippered birds,
 so once species has been asked about, the flipper has little left to add."""

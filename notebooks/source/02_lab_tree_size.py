@@ -54,10 +54,7 @@ print(f"{tl.rmse([4000, 5000], [4030, 4960]):.1f}")
 #
 # **Predict.** As the tree grows from 1 leaf to 200, what does its RMSE on the *training* rows do?
 #
-# - **(a)** It falls, then rises again.
-# - **(b)** It falls by about the same amount with each leaf.
-# - **(c)** It falls fast, then slowly, and never rises.
-# - **(d)** It falls until the real pattern is used up, then stays level.
+# OPTIONS training_curve_shape
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -151,9 +148,7 @@ tl.check("training_plot", training_plot)
 #
 # **Predict.** What does the RMSE on the 84 *test* penguins do as the tree grows?
 #
-# - **(a)** It falls, then rises again.
-# - **(b)** It falls throughout, a little above the training error.
-# - **(c)** It falls, then stays level, as needless splits do no harm.
+# OPTIONS held_out_shape
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -225,10 +220,7 @@ print(f"{largest.n_leaves_} leaves, training RMSE {error:.0f} g")
 #
 # **Predict.** How many leaves will there be if we change `mindev` to 0?
 #
-# - **(a)** About twice as many.
-# - **(b)** The same number.
-# - **(c)** Fewer.
-# - **(d)** 333, one for each penguin.
+# OPTIONS smaller_mindev
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -269,9 +261,7 @@ for name, columns in {"seven predictors": everything, "two predictors": two}.ite
 #
 # Why does the full tree on two predictors still make errors on its own training rows?
 #
-# - **(a)** It has reached the greatest depth that the software allows.
-# - **(b)** Greedy splitting missed the cuts that would have fitted them.
-# - **(c)** Some penguins share both measurements but differ in mass.
+# OPTIONS full_tree_error
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -348,7 +338,7 @@ tl.check("lab_plot", lab_plot)
 # you trust that choice.
 
 # %%
-# BEGIN SOLUTION: caption = "..."
+# BEGIN SOLUTION: caption = """..."""
 caption = """Training error falls towards zero, since no split can raise it. Test error falls to about
 350 g by 4 leaves, and rises after about 8, as the leaves begin to fit noise. I would choose 4 leaves,
 which is simpler than 7 and nearly as good. The choice rests on one set of 84 penguins, so I would

@@ -46,10 +46,7 @@ picture.update_traces(marker={"symbol": "square", "size": 16, "line_width": 0})
 #
 # **Predict.** How many leaves will a tree with `mindev=0.01` grow on these 400 points?
 #
-# - **(a)** One: it makes no split at all.
-# - **(b)** Two: one good split, then it stops.
-# - **(c)** Four: one for each corner.
-# - **(d)** Dozens: it follows the noise.
+# OPTIONS stopping_on_xor
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -197,10 +194,7 @@ tl.check("cost_complexity", cost_complexity)
 # **Predict.** As $\alpha$ rises from 0, which node of the toy tree is the first to become a leaf?
 # Use the RSS printed in section 3.2.
 #
-# - **(a)** The root, whose RSS is the largest.
-# - **(b)** `x >= 2.5`, whose own split gains the least.
-# - **(c)** `x < 2.5`, whose split saves 4.
-# - **(d)** `x >= 3.5`, whose split is the deepest.
+# OPTIONS first_to_be_pruned
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -312,10 +306,7 @@ tl.plot_pruning_path(full)
 # **Predict.** In 10-fold cross-validation, each fold grows a different tree with a different path.
 # How should the folds be combined?
 #
-# - **(a)** Let each fold choose its own best $\alpha$, then average the ten best errors.
-# - **(b)** Keep the pruned tree from the fold with the lowest error.
-# - **(c)** Skip the growing: prune `full` at each $\alpha$, and score it on each fold in turn.
-# - **(d)** Score the same values of $\alpha$ in every fold, and average for each value.
+# OPTIONS alpha_across_folds
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -433,7 +424,7 @@ tl.explore.prune()
 # parts of the tree hold still and which change. What may you tell a biologist about the lower splits?
 
 # %%
-# BEGIN SOLUTION: reading = "..."
+# BEGIN SOLUTION: reading = """..."""
 reading = """The first split is always on flipper length, not far from 207 mm. Lower cutoffs,
 their predictors and even the number of leaves change with the sample. I would report the first split
 as a finding, and the lower ones only as one of several descriptions that predict about as well."""

@@ -106,10 +106,7 @@ tl.check("gini_gain", gini_gain)
 #
 # **Predict.** Which split do the error rate and the Gini index prefer?
 #
-# - **(a)** Both prefer the first.
-# - **(b)** Both prefer the second.
-# - **(c)** The error rate sees a tie, and Gini prefers the second.
-# - **(d)** Gini sees a tie, and the error rate prefers the second.
+# OPTIONS error_or_gini
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -162,10 +159,7 @@ pd.DataFrame(tree.predict_proba(X.iloc[[8]]), columns=tree.classes_).round(3)
 #
 # **Predict.** If we prune those two away, what happens on these 342 penguins?
 #
-# - **(a)** Nothing at all: such splits are a bug.
-# - **(b)** The predicted classes stay, but the probabilities get cruder.
-# - **(c)** Accuracy falls, since every split corrects at least one row.
-# - **(d)** Accuracy rises, since those splits were fitting noise.
+# OPTIONS same_class_split
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -226,10 +220,7 @@ tl.check("roc_point", roc_point)
 #
 # **Predict.** You slide the threshold smoothly from 1 down to 0. How do a tree's two rates move?
 #
-# - **(a)** Both rise, in a few jumps.
-# - **(b)** Both rise smoothly, one penguin at a time.
-# - **(c)** The true positive rate rises and the false positive rate falls.
-# - **(d)** Neither moves until the threshold passes 0.5.
+# OPTIONS lowering_the_threshold
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -266,7 +257,7 @@ tl.explore.classify()
 # use to choose it.
 
 # %%
-# BEGIN SOLUTION: reading = "..."
+# BEGIN SOLUTION: reading = """..."""
 reading = """I would ask how much worse it is to miss a Chinstrap than to sample another bird for
 nothing, and how rare Chinstraps are where they work. The dearer a miss, the lower the threshold. I
 would choose it by cross-validation, as training shares are too sure, and keep the test rows for last."""
@@ -381,10 +372,7 @@ tl.TreeClassifier(max_leaf_nodes=3).fit(two, y).rules()
 #
 # **Predict.** Compared with the result from weighing every bird, what does she get?
 #
-# - **(a)** A mean that is far too low, because the heavy birds escaped.
-# - **(b)** About the right mean, and a standard error that is rightly larger.
-# - **(c)** A mean that is far too high, because the regression extrapolates.
-# - **(d)** About the right mean, and a standard error that is too small.
+# OPTIONS filling_gaps_once
 
 # %%
 # BEGIN SOLUTION: answer = ...

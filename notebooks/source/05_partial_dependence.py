@@ -36,10 +36,7 @@ tree.rules()
 # **Predict.** Lay flipper and bill length out on the floor, and draw the predicted mass as a
 # height above it. What do you get?
 #
-# - **(a)** One tilted plane.
-# - **(b)** Six tilted pieces that meet smoothly at their edges.
-# - **(c)** Six level terraces with cliffs between them.
-# - **(d)** A spike for each penguin.
+# OPTIONS surface_shape
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -204,10 +201,7 @@ tl.partial_dependence(big, hours, "workingday").round().astype(int)
 #
 # **Predict.** The two averages are within 5% of each other. What follows from that alone?
 #
-# - **(a)** The tree hardly uses `workingday`, so dropping it would change little.
-# - **(b)** Little: it might still change single predictions a lot.
-# - **(c)** People ride in the same way on working days and days off.
-# - **(d)** Partial dependence fails for a predictor with only two values.
+# OPTIONS flat_dependence
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -228,7 +222,7 @@ tl.plot_partial_dependence(big, hours, ["hr", "workingday"], "lines")
 # dependence on `workingday` alone so flat?
 
 # %%
-# BEGIN SOLUTION: reading = "..."
+# BEGIN SOLUTION: reading = """..."""
 reading = """The model expects commuting peaks at 8:00 and 17:00 on working days, and one long
 midday hump on days off. A working day adds riders in the rush hours and removes them at midday
 and at night. Averaged over the hours, those changes nearly cancel."""
@@ -291,10 +285,7 @@ tl.partial_dependence(big, hours, "temp", grid={"temp": [0.3, 0.7]}).round({"pre
 # %% [markdown]
 # Which statement do those two numbers justify?
 #
-# - **(a)** Warming the city from 0.3 to 0.7 would bring out that many more riders.
-# - **(b)** The hours recorded at 0.7 had that many more riders than those recorded at 0.3.
-# - **(c)** Every hour's prediction rises by that much between 0.3 and 0.7.
-# - **(d)** Changing `temp` from 0.3 to 0.7 raises the mean prediction by that much.
+# OPTIONS dependence_and_cause
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -359,10 +350,7 @@ print(f"Line in log income: {cv_rmse(tl.LinearRegressor(), np.log(income), life)
 # **Predict.** The richest country here has an income of about 41,000 dollars a head. What do the
 # 80 trees predict at 80,000?
 #
-# - **(a)** Just what they predict at 41,000.
-# - **(b)** A few years more, continuing the trend.
-# - **(c)** The mean life expectancy of all the countries.
-# - **(d)** Nothing: the value is out of range.
+# OPTIONS beyond_the_data
 
 # %%
 # BEGIN SOLUTION: answer = ...

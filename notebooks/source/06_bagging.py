@@ -36,9 +36,7 @@ import treelab as tl
 # **Predict.** We fit a full tree and a linear model to each half, to predict mass from flipper and
 # bill length. Compared with the two linear models, the two trees will disagree
 #
-# - **(a)** less, as both can find the true pattern;
-# - **(b)** about as much, as they have the same number of rows;
-# - **(c)** several times as much.
+# OPTIONS two_halves
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -202,10 +200,7 @@ tl.check("majority_vote", majority_vote)
 # then takes the largest; it is treelab's default, and `voting="hard"` gives the other. Three trees
 # choosing between Adelie and Chinstrap give Adelie the probabilities 0.6, 0.6 and 0. Who wins?
 #
-# - **(a)** Adelie, both ways.
-# - **(b)** Adelie on a hard vote, Chinstrap on a soft one.
-# - **(c)** Chinstrap on a hard vote, Adelie on a soft one.
-# - **(d)** Chinstrap, both ways.
+# OPTIONS hard_or_soft
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -362,7 +357,7 @@ tl.explore.bagging()
 # treat a new penguin like this one.
 
 # %%
-# BEGIN SOLUTION: reading = "..."
+# BEGIN SOLUTION: reading = """..."""
 reading = """A full tree gets its own rows right, and about 63% of the trees were grown on this
 penguin, so they carry the vote. The others go by its neighbours, mostly of other species.
 A new penguin is new to every tree, so the out-of-bag votes are the honest ones."""
@@ -379,9 +374,7 @@ tl.check("reading_votes", reading)
 #
 # **Predict.** Compared with the test error on new mixes, the OOB error will be
 #
-# - **(a)** clearly lower;
-# - **(b)** clearly higher, as each row gets only a third of the trees;
-# - **(c)** about the same, as no tree predicts a row that it has seen.
+# OPTIONS oob_with_groups
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -413,9 +406,7 @@ for seed in range(3):
 #
 # **Predict.** Compared with one linear model, the average of 50 will predict
 #
-# - **(a)** much better, as it did for trees;
-# - **(b)** much worse, as each fit misses a third of the rows;
-# - **(c)** almost exactly the same values.
+# OPTIONS bagging_a_line
 
 # %%
 # BEGIN SOLUTION: answer = ...

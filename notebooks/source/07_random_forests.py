@@ -300,10 +300,7 @@ print(f"The forest's accuracy on its training emails is {accuracy:.1%}")
 #
 # What should you conclude from that training accuracy?
 #
-# - **(a)** The forest has overfitted, and needs fewer trees.
-# - **(b)** The forest will be nearly perfect on new emails.
-# - **(c)** The trees must be pruned until it falls.
-# - **(d)** Very little: look at the OOB or test error.
+# OPTIONS perfect_on_training
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -316,9 +313,7 @@ tl.check("perfect_on_training", answer)
 #
 # If we went on from 100 trees to 10,000, the forest's test error would
 #
-# - **(a)** settle at about its present level;
-# - **(b)** turn and rise, as the forest began to fit the noise;
-# - **(c)** keep falling towards zero.
+# OPTIONS more_forest_trees
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -351,7 +346,7 @@ tl.explore.forest()
 # In two or three sentences, say what a smaller $m$ gains, what it costs, and how you would choose it.
 
 # %%
-# BEGIN SOLUTION: reading = "..."
+# BEGIN SOLUTION: reading = """..."""
 reading = """A smaller m makes the trees' errors less alike, so more of them cancel in the average.
 It also makes each tree worse, as its best split is often not on offer. Which effect wins depends on
 the data, so I would try a few values and compare their out-of-bag errors."""
@@ -369,9 +364,7 @@ tl.check("reading_forest", reading)
 #
 # **Predict.** Males outweigh females by nearly 700 g. The impurity importance of the noise will be
 #
-# - **(a)** zero, or very nearly;
-# - **(b)** about a tenth of that of sex;
-# - **(c)** as large as that of sex, or larger.
+# OPTIONS noise_importance
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -420,9 +413,7 @@ tl.check("shuffle_importance", shuffle_importance)
 # Suppose that in another forest for mass, flipper length has the greatest permutation importance.
 # What follows?
 #
-# - **(a)** Longer flippers cause penguins to be heavier.
-# - **(b)** This forest's predictions rely on flipper length.
-# - **(c)** A forest fitted without flipper length would do much worse.
+# OPTIONS importance_and_cause
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -465,9 +456,7 @@ pd.DataFrame({f"m = {m}": measure(m) for m in (10, 3, 1)}).T.round(2)
 #
 # **Predict.** The longest flipper in the data is 231 mm. For a flipper of 280 mm, a forest predicts
 #
-# - **(a)** the same mass as for 231 mm;
-# - **(b)** a little more, as the average of many trees is smooth;
-# - **(c)** much more, in line with the trend.
+# OPTIONS forest_beyond_the_data
 
 # %%
 # BEGIN SOLUTION: answer = ...

@@ -131,10 +131,7 @@ tl.plot_fit({f"B = {B}": stumps.first(B) for B in (1, 10, 100)}, flipper, mass)
 # **Predict.** We add bill length as a second predictor, and grow both a forest and a boosted model
 # ($d = 3$, $\lambda = 0.1$). What does *test* error do as $B$ goes from 100 to 1,000?
 #
-# - **(a)** It levels off for both.
-# - **(b)** It rises for boosting, and levels off for the forest.
-# - **(c)** It rises for both, as both have more parameters.
-# - **(d)** It rises for the forest, whose trees are deep, and falls for boosting.
+# OPTIONS many_rounds
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -169,10 +166,7 @@ tl.plot_lines(curves, x=range(1, 1001), x_title="trees, B", y_title="test RMSE (
 # **Predict.** With $\lambda = 0.1$, the best $B$ above is near 30. Where will it be with
 # $\lambda = 0.01$?
 #
-# - **(a)** Near 3.
-# - **(b)** Still near 30.
-# - **(c)** Near 300.
-# - **(d)** Nowhere: with steps so small, test error never turns upwards.
+# OPTIONS smaller_steps
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -243,9 +237,7 @@ tl.tune(tl.BoostingRegressor(), {"n_estimators": range(10, 151, 10)}, train[two]
 # **Predict.** We boost 300 stumps, and draw predicted riders against the hour, once for working
 # days and once for days off. What will the two curves look like?
 #
-# - **(a)** The same shape, at most shifted up or down.
-# - **(b)** Two peaks for working days, and one broad hump for days off.
-# - **(c)** Two straight lines.
+# OPTIONS stumps_add_up
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -310,10 +302,7 @@ for cut in (1.5, 2.5, 3.5):
 #
 # To resist outliers, we boost with the loss $\sum_i |y_i - f_i|$. What is each tree fitted to?
 #
-# - **(a)** The residuals, as boosting always fits residuals.
-# - **(b)** The absolute values of the residuals.
-# - **(c)** The squares of the residuals.
-# - **(d)** The signs of the residuals.
+# OPTIONS absolute_loss
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -400,7 +389,7 @@ tl.plot_lines(curves, x=range(1, 501), x_title="trees, B", y_title="test RMSE (M
 # and when boosting? Use what you saw in this lesson.
 
 # %%
-# BEGIN SOLUTION: advice = "..."
+# BEGIN SOLUTION: advice = """..."""
 advice = """Start with a forest: it needs almost no tuning, and more trees never hurt. Try boosting
 when accuracy matters enough to choose B, d and λ by cross-validation. It won on concrete, given a
 few hundred trees, but gained little on the noisy penguins, where the same B overfitted."""

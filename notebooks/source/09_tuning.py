@@ -86,9 +86,7 @@ len(train), len(test), len(folds)
 # We keep the 20 predictors most correlated with the label, *then* hold out half the rows, and fit a
 # forest to the rest. What will its test accuracy be?
 #
-# - **(a)** About 0.5, as there is nothing to learn.
-# - **(b)** Well below 0.5, as the forest overfits.
-# - **(c)** Well above 0.5.
+# OPTIONS screening_first
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -175,10 +173,7 @@ tuned["tree"].plot()
 #
 # Look at where the winner lies. What is the best next step?
 #
-# - **(a)** Nothing more: cross-validation has found the best `cp`.
-# - **(b)** Cross-validate some smaller values of `cp`.
-# - **(c)** Cross-validate more values between 0.03125 and 1.
-# - **(d)** See which of the top four does best on the test rows.
+# OPTIONS grid_edge
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -303,10 +298,7 @@ print(*(f"{model.fit(X, y).score(X_test, y_test):.3f}" for model in seeded))
 #
 # What does the table show about the accuracy of the forest and the tree on penguins in general?
 #
-# - **(a)** The forest is better, since both were tested on the same rows.
-# - **(b)** The forest will make a third as many mistakes.
-# - **(c)** The two are equally accurate.
-# - **(d)** Too little to rank them with confidence.
+# OPTIONS two_penguins
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -388,7 +380,7 @@ winners["tree"].plot(height=290)
 # them, and why? Which steps of this lesson would you let software do without thought, and which not?
 
 # %%
-# BEGIN SOLUTION: recommendation = "..."
+# BEGIN SOLUTION: recommendation = """..."""
 recommendation = """With a computer to hand, logistic regression: it was at least as accurate as any
 ensemble, and can be read. Without one, the tree, whose accuracy is probably between 0.90 and 0.99.
 Software can run the folds and the search. A person must decide how to split, what to score, and

@@ -63,10 +63,7 @@ print(f"Cross-validated RMSE:         {cv_rmse(everything):.0f}")
 #
 # On days that it never saw, one untuned tree is out by a handful of riders. What should you do next?
 #
-# - **(a)** Prune the tree, as it must be overfitting.
-# - **(b)** Confirm the result on the test rows, and report it.
-# - **(c)** Find out which columns it relies on.
-# - **(d)** Try a forest, to see how low the error can go.
+# OPTIONS too_good
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -119,9 +116,7 @@ tl.check("solo_scores", solo_scores)
 #
 # **Predict.** Had we dealt single hours into the folds at random, the cross-validated RMSE would be:
 #
-# - **(a)** lower than with folds of whole days;
-# - **(b)** higher than with folds of whole days;
-# - **(c)** the same, as the folds are the same size.
+# OPTIONS which_folds
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -228,10 +223,7 @@ tl.plot_comparison(tl.compare(models, X, y, test[predictors], test["bikers"]))
 # Suppose that you now try twenty more settings, and keep the one with the lowest test RMSE. What
 # can you report as its error on new days?
 #
-# - **(a)** That lowest test RMSE, as it belongs to the model that you kept.
-# - **(b)** Any of the twenty, as no model was fitted to the test rows.
-# - **(c)** The mean of the twenty test RMSEs.
-# - **(d)** Nothing unbiased, until you have fresh rows.
+# OPTIONS after_the_test
 
 # %%
 # BEGIN SOLUTION: answer = ...
@@ -420,7 +412,7 @@ tl.plot_partial_dependence(tuned[chosen], my_X, importance.index[0], "ice")
 # model does as well, say so: that is a finding too.
 
 # %%
-# BEGIN SOLUTION: report = "..."
+# BEGIN SOLUTION: report = """..."""
 report = """The model predicts the mass of an adult Palmer penguin from its species, sex and
 measurements. I dropped serial numbers, comments and constant columns, tuned three models by
 five-fold cross-validation, and tested once on a random quarter of the birds. The ensembles are

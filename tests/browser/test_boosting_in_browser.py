@@ -1,7 +1,7 @@
 """Lessons 8 and 9 in real JupyterLab: drag and click wherever they say to."""
 
 from tools import lessons
-from tools.build_notebooks import read
+from treelab.workbook.build import read
 
 
 def run(lab, lesson):

@@ -3,8 +3,8 @@
 import pytest
 
 from tools import lessons
-from tools.build_notebooks import read
 from tools.lab import box
+from treelab.workbook.build import read
 
 ROOM = 540  # Pixels of notebook that are in view on a laptop.
 
