@@ -3,6 +3,7 @@
 import json
 import pickle
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import plotly.graph_objects as go
@@ -106,10 +107,9 @@ def test_a_species_keeps_its_colour_and_twelve_classes_differ():
     assert len(set(theme.class_colours(range(12)))) == 12
 
 
-def test_the_value_scale_runs_end_to_end_under_readable_text():
+def test_the_value_scale_runs_end_to_end():
     low, high = theme.value_colours([-5, 99], (0, 10))
     assert (low, high) == (theme.SCALE[0], theme.SCALE[-1])
-    assert [*map(theme.text_colour_on, (low, high))] == [theme.LIGHT_TEXT, theme.DARK_TEXT]
 
 
 @pytest.mark.parametrize("binary", [True, False])
@@ -163,3 +163,25 @@ def test_a_panel_can_span_rows():
 def test_a_scene_marks_no_height_close_to_its_floor(limits, ticks):
     figure = arrange([Panel([], axis("x"), axis("y"), z=axis("z", limits))])
     assert figure["layout"]["scene"]["zaxis"].get("tickvals") == ticks
+
+
+def test_a_scene_shows_names_as_typed():
+    panel = Panel([], axis("R&D"), axis("<b>", labels=["$1 & up"]), z=axis())
+    scene = arrange(panel)["layout"]["scene"]
+    assert (scene["xaxis"]["title"]["text"], scene["yaxis"]["ticktext"]) == ("R&D", ["$1 & up"])
+    assert scene["yaxis"]["title"]["text"] == "<\u2060b>"
+
+
+@pytest.mark.parametrize("keys", [2, 12])
+def test_long_labels_leave_room_for_the_marks(keys):
+    names = [f"{'a very long name ' * 12}{i}" for i in range(keys)]
+    named = axis(names[0], labels=names)
+    panel = Panel(marks.class_keys(names), named, named, names[0])
+    layout = arrange([panel] * 2, height=400)["layout"]
+    width, height = (np.ptp(layout[f"{a}axis"]["domain"]) for a in "xy")
+    assert width * theme.WIDTH > 110 and height * 400 > 160
+
+
+def test_the_dark_stylesheet_knows_a_figures_colours():
+    css = (Path(theme.__file__).parent / "labextension/static/dark.css").read_text("utf-8")
+    assert all(f"rgb{theme.channels(colour)}" in css for colour in (theme.PAPER, theme.INK))

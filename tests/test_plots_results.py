@@ -228,3 +228,52 @@ def test_a_foreign_model_of_an_array_is_given_arrays(kind):
     model = LinearRegression().fit(TWO.to_numpy(), MASS)
     for curve in tl.plot_partial_dependence(model, TWO.to_numpy(), 1, kind).data:
         assert np.diff(curve.y[:2]) / np.diff(curve.x[:2]) == pytest.approx(model.coef_[1])
+
+
+STEPS = pd.DataFrame({"a": [1.0], "b": -40, "c": 3, "d": 0.5, "baseline": 100}, index=[7])
+
+
+def test_a_waterfall_runs_from_the_baseline_to_the_prediction():
+    X = pd.DataFrame({"b": [0, 2.5], "c": ["y", None], "a": 1, "d": 2}, index=[3, 7])
+    figure = tl.plot_explanation(STEPS, X, top=2)
+    _, bars, ends, words = figure.data
+    names = ("baseline", "b = 2.5", "c = missing", "2 others", "prediction")
+    assert figure.layout.yaxis.ticktext == names
+    assert (list(bars.base), list(bars.x)) == ([100, 60, 63], [-40, 3, 1.5])
+    assert list(ends.x) == [100, 64.5]
+    assert [text.strip() for text in words.text] == ["−40.0", "+3.0", "+1.5", "100.0", "64.5"]
+    assert repr(tl.plot_explanation(STEPS.iloc[0], X.iloc[1], top=2)) == repr(figure)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"), [(pd.concat([STEPS] * 2), "one row"), (TWO[:1], "baseline"), ([1], "row")]
+)
+def test_a_waterfall_needs_one_explained_row(table, message):
+    with pytest.raises(ValueError, match=message):
+        tl.plot_explanation(table)
+
+
+def test_a_long_curve_is_thinned_but_keeps_its_ends_and_spikes():
+    y = np.random.default_rng(0).normal(size=200_000)
+    y[[12_345, 150_001]] = 50, -50
+    (curve,) = tl.plot_lines({"noise": y}).data
+    assert len(curve.x) <= 3_000 and {0, 12_345, 150_001, 199_999} <= set(curve.x)
+    np.testing.assert_array_equal(curve.y, y[curve.x.astype(int)])
+    with pytest.raises(ValueError, match="101 curves"):
+        tl.plot_lines(pd.DataFrame(np.eye(101)))
+
+
+@pytest.mark.parametrize(("cost", "name"), [("deviance", "deviance"), ("error", "errors")])
+def test_a_gini_trees_path_is_labelled_by_the_cost_drawn(cost, name):
+    figure = tl.plot_pruning_path(tl.TreeClassifier().fit([[1], [2], [3]], list("aab")), cost)
+    at_root = {"deviance": -2 * np.log(4 / 27), "error": 1}[cost]
+    assert figure.data[1].y[-1] == pytest.approx(at_root)
+    assert figure.layout.yaxis2.title.text == f"training {name}"
+
+
+def test_slices_find_a_narrow_peak_and_a_flag_has_two_levels():
+    X = pd.DataFrame({"hour": np.repeat(np.arange(24), 2), "working": [0, 1] * 24})
+    tree = tl.TreeRegressor().fit(X, 100.0 * (X["hour"] == 8) * X["working"])
+    figure = tl.plot_partial_dependence(tree, X, ["working", "hour"], "lines")
+    assert list(trace(figure, "hour = 8").y) == [0, 100]
+    assert figure.layout.xaxis.ticktext == ("0", "1")

@@ -215,3 +215,9 @@ def test_a_long_threshold_is_visibly_cut_and_whole_in_the_hover():
     made = arrange(tree_panel(tree), binary=False)
     assert "x0 < 0.001234… mean 0.5" in [text for text, _ in words(made)]
     assert "0.001234568?" in named(made, "nodes")[0]["hovertext"][0]
+
+
+def test_a_partition_of_too_many_leaves_is_refused():
+    X = pd.DataFrame(np.random.default_rng(0).random((5_001, 2)), columns=["a", "b"])
+    with pytest.raises(ValueError, match=r"5,001 leaves.*plot_surface"):
+        tl.plot_partition(tl.TreeRegressor().fit(X, X["a"] + X["b"]), X)

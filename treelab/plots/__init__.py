@@ -3,27 +3,11 @@
 from treelab.plots.curves import plot_error_curve, plot_pruning_path
 from treelab.plots.data import plot_lines, plot_scatter
 from treelab.plots.dependence import plot_partial_dependence
+from treelab.plots.explanation import plot_explanation
 from treelab.plots.fits import plot_fit, plot_regions, plot_surface
 from treelab.plots.partition import plot_partition
 from treelab.plots.scores import plot_comparison, plot_confusion, plot_importance, plot_roc
 from treelab.plots.tree import plot_tree, plot_trees
 from treelab.plots.tuning import plot_tuning
 
-__all__ = [
-    "plot_comparison",
-    "plot_confusion",
-    "plot_error_curve",
-    "plot_fit",
-    "plot_importance",
-    "plot_lines",
-    "plot_partial_dependence",
-    "plot_partition",
-    "plot_pruning_path",
-    "plot_regions",
-    "plot_roc",
-    "plot_scatter",
-    "plot_surface",
-    "plot_tree",
-    "plot_trees",
-    "plot_tuning",
-]
+__all__ = [name for name in dir() if name.startswith("plot_")]

@@ -16,17 +16,16 @@ def plot_pruning_path(tree: Any, cost: str = "deviance", *, height: float = 380)
     """How many leaves each α leaves, and the training cost of each of those subtrees."""
     has_classes = nodes_of(tree)[0].shares is not None
     path = tree.pruning_path(cost=cost)
-    impurity = "total Gini" if getattr(tree, "criterion", "") == "gini" else "deviance"
-    name = "RSS" if not has_classes else "errors" if cost == "error" else impurity
+    name = "RSS" if not has_classes else "errors" if cost == "error" else cost
     leaves, alphas = path["n_leaves"].to_numpy(), path["alpha"].to_numpy()
-    mode, many = "lines+markers" if len(path) <= 60 else "lines", bool(leaves.max() > 20)
+    many = bool(leaves.max() > 20)
     # A log axis has no zero, so the first step runs in from the left edge.
     low, high = marks.extent(alphas[alphas > 0]) if alphas.max() > 0 else (1, 1)
     ends = (low / 3, high * 3)
     steps = np.r_[np.maximum(alphas, ends[0]), ends[1]], np.r_[leaves, leaves[-1]]
     sizes = axis("leaves", log=many, **({} if many else marks.whole_ticks(leaves)))
-    by_alpha = [marks.line(*steps, shape="hv")]
-    by_size = [marks.line(leaves, path["cost"], colour=theme.TRAIN, mode=mode)]
+    by_alpha = [marks.line(*(part[marks.outline_rows(steps[1])] for part in steps), shape="hv")]
+    by_size = [marks.curve(leaves, path["cost"], colour=theme.TRAIN)]
     panels = [
         Panel(by_alpha, axis("α", ends, log=True), sizes, "Size of the pruned tree"),
         Panel(by_size, sizes, axis(f"training {name}", rangemode="tozero"), "Its fit"),
@@ -59,11 +58,10 @@ def plot_error_curve(
     source, loss = str(own.name).split(" ", 1)
     power, measure = (0.5, "RMSE") if rmse and loss == "MSE" else (1, loss)
     colour = theme.TRAIN if source == "training" else theme.VALIDATION
-    mode = "lines+markers" if len(own) <= 20 else "lines"
-    drawn = [marks.line(own.index, own**power, source, colour, mode=mode)]
+    drawn = [marks.curve(own.index, own**power, source, colour)]
     if X is not None:
         test = error_curve_on(model, X, y, loss).of(model.fitted_) ** power
-        drawn.append(marks.line(own.index, test, "test", theme.TEST, mode=mode))
+        drawn.append(marks.curve(own.index, test, "test", theme.TEST))
         if source == "training":  # averaging has no best B: its curve only settles
             best = int(np.argmin(test))
             name = f"least test error: {number(test[best])} at B = {best + 1:,}"

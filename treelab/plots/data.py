@@ -5,11 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from treelab.limits import check_limit
 from treelab.plots import marks, theme
 from treelab.plots.figure import Figure, figure
 from treelab.plots.panel import Mark, Panel
-from treelab.plots.scales import MOST_COLOURS, Scale, column_of, is_number, row_points
-from treelab.plots.text import axis_title
+from treelab.plots.scales import MOST_COLOURS, MOST_POINTS, Scale, column_of, is_number, row_points
+from treelab.plots.text import axis_title, escape
 
 
 def plot_scatter(
@@ -27,14 +28,11 @@ def plot_scatter(
     table = pd.DataFrame({str(name): column_of(data, name) for name in (x, y)})
     across, up = Scale.of(table[str(x)]), Scale.of(table[str(y)])
     shade = None if color is None else column_of(data, color)
-    classes = (
-        None if shade is None or is_number(shade) else Scale.of(shade.astype("category")).levels
-    )
-    if len(classes or ()) > MOST_COLOURS:
-        raise ValueError(
-            f"{color!r} has over {MOST_COLOURS} different values, too many to colour. "
-            "Choose a column of numbers, or one with fewer levels."
-        )
+    classes = None
+    if shade is not None and not is_number(shade):
+        classes = Scale.of(shade.astype("category")).levels
+        remedy = "Colour by a column of numbers, or by one with fewer levels."
+        check_limit(len(classes), MOST_COLOURS, f"colours for {color!r}", remedy)
     drawn = row_points(table, across, up, shade, classes=classes, title=axis_title(color))
     return figure(free_panel(drawn, across, up, log_x, log_y, title), height=height)
 
@@ -67,29 +65,29 @@ def plot_lines(
     names = [y] if isinstance(y, str) else list(numeric if y is None else y)
     if not names or not all(is_number(column_of(table, name)) for name in names):
         raise ValueError("plot_lines draws columns of numbers. Name at least one, with y=.")
+    check_limit(len(names), MOST_COLOURS, "curves", "Name a few columns, with y=.")
     across = Scale.of(table.index.to_series())
     table = table.set_axis(across.positions(table.index)).sort_index(kind="stable")
     drawn = []
     for name, colour in zip(names, curve_colours(names), strict=True):
         curve = table[name].dropna()
-        mode = "lines+markers" if len(curve) <= 40 else "lines"
-        drawn.append(marks.line(curve.index, curve, str(name), colour, mode=mode))
+        most = min(MOST_POINTS, 20 * MOST_POINTS // len(names))
+        drawn.append(marks.curve(curve.index, curve, str(name), colour, most))
     up = Scale(str(names[0]) if len(names) == 1 else "", "number", (0, 1))
     panel = free_panel(drawn, across, up, log_x, log_y, title)
     panel.legend = len(names) > 1 or y_title is not None
     for made, text in ((panel.x, x_title), (panel.y, y_title)):
-        made["title"] = made["title"] if text is None else up.axis(title=text)["title"]
+        if text is not None:
+            made["title"] = {"text": escape(text)}
     return figure(panel, height=height)
 
 
 def curve_colours(names: Sequence[Any]) -> list[str]:
     """Training and test curves, and the species, keep their colours from figure to figure."""
-    roles = {"train": theme.TRAIN, "test": theme.TEST} | {
-        k.lower(): c for k, c in theme.SPECIES.items()
-    }
+    roles = {"train": theme.TRAIN, "test": theme.TEST} | theme.SPECIES
     colours: list[str] = []
     for name in names:
-        found = [c for word, c in roles.items() if str(name).lower().startswith(word)]
+        found = [c for word, c in roles.items() if str(name).lower().startswith(word.lower())]
         colours.append(found[0] if found and found[0] not in colours else "")
     spare = [colour for colour in theme.PALETTE if colour not in colours] * len(names)
     return [colour or spare.pop(0) for colour in colours]

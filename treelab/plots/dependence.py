@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from treelab.evaluate.dependence import partial_dependence
+from treelab.limits import check_limit
 from treelab.models.checks import listed
 from treelab.plots import marks, theme
 from treelab.plots.data import curve_colours
 from treelab.plots.figure import Figure, figure
 from treelab.plots.panel import Limits, Mark, Panel, axis
-from treelab.plots.scales import Scale, as_table, outcome_title, scale_for
+from treelab.plots.scales import MOST_COLOURS, Scale, as_table, outcome_title, scale_for
 
 KINDS = {1: ("curve", "ice", "median"), 2: ("contour", "surface", "heatmap", "lines")}
 MOST_ICE_CURVES, MOST_LINES = 100, 8
@@ -53,9 +54,7 @@ def dependence_panel(
     """
     table = as_table(X, model)
     wanted = list(features) if pd.api.types.is_list_like(features) else [features]
-    places: dict[Any, str] = dict(
-        enumerate(table.columns)
-    )  # a number that is no column's name is a position
+    places: dict[Any, str] = dict(enumerate(table.columns))  # a number may give a position
     names = [str(x if str(x) in table else places.get(x, x)) for x in wanted]
     if len(names) not in KINDS:
         raise ValueError(f"features must name one column or two, not {len(names)}.")
@@ -66,6 +65,7 @@ def dependence_panel(
             f"{listed(KINDS[len(names)])}, not {kind!r}."
         )
     scales = [scale_for(model, table, name) for name in names]
+    scales = [Scale.of(table[s.name], [0, 1]) if s.is_flag else s for s in scales]
     levels = {scale.name: scale.levels for scale in scales if scale.kind == "category"}
     average = partial_dependence(model, X, names, grid_size=grid_size, grid=levels)
     shown, outcome = _outcomes(model, list(average.columns[len(names) :]), of_class, kind)
@@ -88,8 +88,7 @@ def pair_panel(
     shown = average.columns[2:]
     across, up = (_spanning(scale, average[scale.name]) for scale in scales)
     if kind == "lines":
-        drawn = _lines(average, across, up)
-        return Panel(drawn, across.axis(), axis(outcome, limits), title)
+        return Panel(_lines(average, across, up), across.axis(), axis(outcome, limits), title)
     drawn = map_marks(average, across, up, limits, outcome)
     if kind == "surface":
         height = axis(outcome, limits or marks.padded(drawn[0]["z"]))
@@ -101,19 +100,16 @@ def pair_panel(
 
 
 def map_marks(
-    surface: pd.DataFrame,
-    across: Scale,
-    up: Scale,
-    limits: Limits | None,
-    title: str,
-    keys: bool = True,
+    surface: pd.DataFrame, across: Scale, up: Scale, limits: Limits | None, title: str
 ) -> list[Mark]:
     """A two-feature table as a heatmap: of its one outcome, or of the likeliest of its classes."""
     x, y, values = _on_grid(surface, across, up)
     if values.shape[-1] == 1:
         return [marks.heatmap(x, y, values[..., 0], limits, title)]
-    classes = surface.columns[2:]
-    return [marks.class_map(x, y, values, classes), *(marks.class_keys(classes) if keys else [])]
+    return [
+        marks.class_map(x, y, values, surface.columns[2:]),
+        *marks.class_keys(surface.columns[2:]),
+    ]
 
 
 def _on_grid(surface: pd.DataFrame, across: Scale, up: Scale) -> tuple[np.ndarray, ...]:
@@ -175,28 +171,21 @@ def _curves(model: Any, X: Any, average: pd.DataFrame, scale: Scale, kind: str) 
 
 def _line_style(scale: Scale) -> dict[str, Any]:
     """Between levels there is nothing to predict, so their dots are what counts."""
-    if scale.kind != "category":
-        return {}
-    return {"mode": "lines+markers", "marker": {"size": 12}}
+    return {"mode": "lines+markers", "marker": {"size": 12}} if scale.kind == "category" else {}
 
 
 def _rug(positions: np.ndarray) -> Mark:
     """Ticks along the foot of the panel that mark the deciles of the data, as one shape."""
-    values = np.nanquantile(positions, np.arange(1, 10) / 10)
-    ticks = "".join(f"M{x},0L{x},0.035" for x in values)
-    return {
-        "type": "path",
-        "path": ticks,
-        "yref": "y domain",
-        "line": {"color": theme.GREY, "width": 2},
-    }
+    ticks = "".join(f"M{x},0L{x},0.035" for x in np.nanquantile(positions, np.arange(1, 10) / 10))
+    return {"type": "path", "path": ticks, "yref": "y domain", "line": {"color": theme.GREY}}
 
 
 def _lines(surface: pd.DataFrame, across: Scale, up: Scale) -> list[Mark]:
     x, y, values = _on_grid(surface, across, up)
     labels = dict(zip(up.positions(surface.iloc[:, 1]), surface.iloc[:, 1], strict=True))
     how_many = len(y) if up.kind == "category" or len(y) <= MOST_LINES else 5
-    rows = np.linspace(0, len(y) - 1, how_many).round().astype(int)
+    check_limit(how_many, MOST_COLOURS, "lines", 'Use kind="heatmap".')
+    rows = _telling_slices(values[..., 0], how_many)
     texts = [up.describe(labels[y[row]]) for row in rows]
     ordered = up.kind != "category" and how_many > 2
     colours = theme.value_colours(rows, (0, 1.1 * len(y))) if ordered else curve_colours(texts)
@@ -204,6 +193,18 @@ def _lines(surface: pd.DataFrame, across: Scale, up: Scale) -> list[Mark]:
         marks.line(x, values[row, :, 0], f"{up.name} = {text}", colour) | _line_style(across)
         for row, text, colour in zip(rows, texts, colours, strict=True)
     ]
+
+
+def _telling_slices(values: np.ndarray, how_many: int) -> list[int]:
+    """The first and last rows, then each time the one that its chosen neighbours predict worst."""
+    every, chosen = np.arange(len(values)), {0, len(values) - 1}
+    while len(chosen) < how_many:
+        rows = sorted(chosen)
+        between = np.transpose([np.interp(every, rows, column) for column in values[rows].T])
+        # Times the distance from a chosen row, so that the slices spread out where all else ties.
+        surprise = np.abs(values - between).max(axis=1) + 0.01 * np.ptp(values) + 1e-300
+        chosen.add(int(np.argmax(surprise * np.abs(every[:, None] - rows).min(axis=1) ** 0.25)))
+    return sorted(chosen)
 
 
 def _surface(heatmap: Mark) -> Mark:

@@ -38,10 +38,16 @@ class Figure(go.Figure):
 def figure(*rows: Panel | Sequence[Panel], **options: Any) -> Figure:
     """Panels as a finished figure; the arguments are those of `arrange`."""
     made = arrange(*rows, binary=False, **options)
-    # JupyterLab's plotly renderer cannot follow the theme, so the figure brings its own page.
+    # A page of its own keeps it legible anywhere. In JupyterLab's dark theme, dark.css lifts that.
     layout = made["layout"]
-    layout |= {"paper_bgcolor": "white", "font": layout["font"] | {"color": theme.DARK_TEXT}}
+    layout |= {"paper_bgcolor": theme.PAPER, "font": layout["font"] | {"color": theme.INK}}
+    for name in [name for name in layout if name.startswith("scene")]:  # CSS cannot reach WebGL
+        layout[name] |= {f"{a}axis": layout[name][f"{a}axis"] | {"color": "#777c86"} for a in "xyz"}
     return Figure(made)
+
+
+def in_rows(panels: list[Panel], columns: int) -> list[list[Panel]]:
+    return [panels[i : i + columns] for i in range(0, len(panels), columns)]
 
 
 def fixed_figure(*rows: Panel | Sequence[Panel], width: float, **options: Any) -> Figure:

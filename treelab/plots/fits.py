@@ -8,16 +8,18 @@ import numpy as np
 import pandas as pd
 
 from treelab.evaluate.dependence import partial_dependence
+from treelab.limits import check_limit
 from treelab.models import is_classifier
 from treelab.models.checks import check_paired
 from treelab.plots import marks, theme
 from treelab.plots.data import curve_colours, free_panel
 from treelab.plots.dependence import map_marks
-from treelab.plots.figure import Figure, figure
-from treelab.plots.panel import Limits, Panel
+from treelab.plots.figure import Figure, figure, in_rows
+from treelab.plots.panel import Limits, Panel, share_y
 from treelab.plots.scales import Scale, as_table, outcome_title, row_points, scale_for
 
 CURVE_STEPS = 800  # about one per pixel, so that a tree's steps stand upright
+MOST_MAPS = 16
 
 # From X and a grid of every predictor to a table like that of `partial_dependence`.
 Surface = Callable[[Any, dict[str, pd.Series]], pd.DataFrame]
@@ -79,16 +81,18 @@ def plot_surface(
     """
     if not isinstance(models, Mapping):
         return figure(surface_panel(models, X, y, **options), height=height or 460)
+    check_limit(len(models), MOST_MAPS, "maps in one figure", "Pass fewer models.")
     if y is None and not is_classifier(next(iter(models.values()))):
         options = {"limits": marks.extent([m.predict(X) for m in models.values()])} | options
     panels = [replace(surface_panel(m, X, y, **options), title=str(k)) for k, m in models.items()]
     for panel in panels[1:]:  # they share one scale and one legend
         panel.legend = False
-    for panel in panels[:-1]:
-        panel.marks[0] = marks.without_colour_bar(panel.marks[0])
-    columns = 3 if len(panels) % 3 == 0 else 2
-    rows = [panels[i : i + columns] for i in range(0, len(panels), columns)]
-    return figure(*rows, height=height or 60 + 330 * len(rows))
+    rows = in_rows(panels, 3 if len(panels) % 3 == 0 else 2)
+    for panel in (panel for row in rows for panel in row[:-1]):
+        panel.marks = [marks.without_colour_bar(panel.marks[0]), *panel.marks[1:]]
+    widths, *_ = map(share_y, rows)
+    each = 320 if len(rows[0]) == 3 else 390  # which leaves each map about square
+    return figure(*rows, widths=widths, height=height or each * len(rows))
 
 
 plot_regions = plot_surface
@@ -117,8 +121,11 @@ def surface_panel(
     classes = model.classes_ if is_classifier(model) else None
     if classes is None:
         limits = limits or marks.extent(surface["prediction"] if y is None else y)
-    drawn = map_marks(surface, across, up, limits, outcome_title(model, y), y is None)
-    drawn += row_points(table, across, up, y, classes=classes, limits=limits)
+    cells, *keys = map_marks(surface, across, up, limits, outcome_title(model, y))
+    drawn = [cells, *row_points(table, across, up, y, classes=classes, limits=limits)]
+    drawn += keys if y is None else []
+    if classes is None and y is not None:
+        cells["opacity"] = theme.TINT
     return Panel(drawn, across.axis(showgrid=False), up.axis(showgrid=False), title)
 
 
@@ -164,6 +171,7 @@ def _rugs(at: np.ndarray, y: Any, classes: Any) -> list[dict[str, Any]]:
     rugs = []
     for i, colour in enumerate(curve_colours(classes)):
         own = np.unique(at[np.ravel(y) == classes[i]])
+        own = own[:: len(own) // CURVE_STEPS + 1]
         level = np.full(len(own), -0.04 * (i + 1))
         rugs.append(marks.points(own, level, "", colour, symbol="line-ns-open"))
     return [rug | marks.SILENT for rug in rugs]

@@ -15,7 +15,8 @@ from treelab.plots.panel import Limits, Mark
 from treelab.plots.text import escape
 
 SILENT: dict[str, Any] = {"hoverinfo": "skip", "hovertemplate": ""}  # options: no hover, no click
-_RIM = {"color": "rgba(255,255,255,0.85)", "width": 0.7}  # parts a point from a fill of its colour
+# Parts a point from a fill of its own colour.
+_RIM = {"color": "rgba(20,24,32,0.75)", "width": 0.7}
 
 
 def floats(values: ArrayLike) -> np.ndarray:
@@ -36,6 +37,29 @@ def line(
     """A curve, which NaN breaks. `shape="hv"` makes steps; `mode="lines+markers"` adds dots."""
     style = {"color": colour, "width": width, "dash": dash, "shape": shape}
     return _trace("scatter", x, y, name) | {"mode": "lines", "line": style} | options
+
+
+def curve(x: Any, y: Any, name: str = "", colour: str = theme.BLUE, most: int = 3_000) -> Mark:
+    """A line in order of x, with dots if it is short, and of at most about `most` points."""
+    kept, mode = outline_rows(y, most), "lines+markers" if len(x) <= 40 else "lines"
+    return line(floats(x)[kept], floats(y)[kept], name, colour, mode=mode)
+
+
+def outline_rows(y: Any, most: int = 3_000) -> np.ndarray:
+    """About `most` positions that keep a long curve's look: each stretch's lowest and highest."""
+    if len(y) <= most:
+        return np.arange(len(y))
+    # Short stretches at the start serve a log axis.
+    ends = np.r_[np.linspace(0, len(y), most // 3), np.geomspace(1, len(y), most // 6)]
+    ends = np.unique(ends.round().astype(int))
+    stretches = zip(ends, np.split(floats(y), ends[1:-1]), strict=False)
+    extremes = [at + end for at, part in stretches for end in (part.argmin(), part.argmax())]
+    return np.unique([0, *extremes, len(y) - 1])
+
+
+def guide(x: ArrayLike, y: ArrayLike, name: str = "") -> Mark:
+    """A faint dotted line to judge curves by."""
+    return line(x, y, name, theme.GREY, width=1.5, dash="dot", meta="", **SILENT)
 
 
 def bundle(x: ArrayLike, curves: ArrayLike, name: str = "", colour: str = theme.GREY) -> Mark:
@@ -78,10 +102,8 @@ def ring(
     shape: str = "circle",
 ) -> Mark:
     """A ring round a place, or several: the current setting, the best, or a chosen row."""
-    mark = points(
-        np.ravel(x), np.ravel(y), name, colour, size=size, symbol=f"{shape}-open", opacity=1
-    )
-    mark["marker"]["line"] = {"width": 3}
+    mark = points(np.ravel(x), np.ravel(y), name, colour, size=size, symbol=f"{shape}-open")
+    mark["marker"] |= {"line": {"width": 3}, "opacity": 1}
     return mark | {"cliponaxis": False}
 
 
@@ -105,11 +127,7 @@ def without_colour_bar(mark: Any) -> Mark:
 
 
 def class_points(
-    x: ArrayLike,
-    y: ArrayLike,
-    labels: ArrayLike,
-    classes: Iterable[Any] | None = None,
-    **options: Any,
+    x: ArrayLike, y: ArrayLike, labels: ArrayLike, classes: Any = None, **options: Any
 ) -> list[Mark]:
     """Points with a colour and a shape per class. Each carries its row's position as customdata."""
     column = pd.Series(np.asarray(labels, dtype=object))
@@ -118,7 +136,7 @@ def class_points(
     marks = []
     for name, colour, symbol in styles:
         rows = np.flatnonzero(column.isin([name]))
-        style: Mark = {"symbol": symbol, "opacity": 0.9, "customdata": rows.tolist()} | options
+        style: Mark = {"symbol": symbol, "opacity": 1, "customdata": rows.tolist()} | options
         marks.append(points(floats(x)[rows], floats(y)[rows], str(name), colour, **style))
         marks[-1]["marker"]["line"] = _RIM
     return marks
@@ -131,10 +149,7 @@ def value_points(
     style: Mark = {"opacity": 1, "customdata": list(range(np.size(x)))}
     mark = points(x, y, **style | options)
     mark["marker"] |= colour_scale(limits, title) | {"color": floats(values)}
-    # Light rims on the scale's dark half, and dark rims on its light half.
-    light, dark = _RIM["color"], theme.translucent(theme.DARK_TEXT, 0.7)
-    rims = {"colorscale": [[0, light], [0.5, light], [0.5, dark], [1, dark]]}
-    mark["marker"]["line"] = _RIM | rims | {k: mark["marker"][k] for k in ("color", "cmin", "cmax")}
+    mark["marker"]["line"] = _RIM
     return mark | {"hovertemplate": "%{x}, %{y}: %{marker.color:,.5~g}<extra></extra>"}
 
 
@@ -161,10 +176,17 @@ def boxes(corners: ArrayLike, fills: list[str], outline: dict[str, Any], **optio
     return bars((left + right) / 2, top - bottom) | place | {"hovertemplate": ""} | options
 
 
+def outlines(corners: ArrayLike, name: str = "", **options: Any) -> Mark:
+    """Highlighting lines round rectangles, each (left, right, bottom, top)."""
+    sides = np.pad(floats(corners).reshape(-1, 4), ((0, 0), (0, 1)), constant_values=np.nan)
+    x, y = sides[:, [0, 1, 1, 0, 0, 4]].ravel(), sides[:, [2, 2, 3, 3, 2, 4]].ravel()
+    return line(x, y, name, theme.HIGHLIGHT, **{"width": 3.5} | SILENT | options)
+
+
 def heatmap(
     x: ArrayLike,
     y: ArrayLike,
-    z: ArrayLike,
+    z: Any,
     limits: Limits | None = None,
     title: str = "",
     **options: Any,
@@ -233,6 +255,12 @@ def footnote(text: str) -> Mark:
     return note(text, 1, 0, font=font, bgcolor="rgba(255,255,255,0.8)", name="footnote")
 
 
+def hover(texts: Iterable[str]) -> dict[str, Any]:
+    """Options that give each of a mark's points its own hover. A newline starts a new line."""
+    lines = [escape(text).replace("\n", "<br>") for text in texts]
+    return {"hovertext": lines, "hovertemplate": "%{hovertext}<extra></extra>"}
+
+
 def error_bars(low: ArrayLike, middle: ArrayLike, high: ArrayLike, colour: str) -> dict[str, Any]:
     """Whiskers, to pass to a mark as `error_x=` or `error_y=`."""
     below, above = floats(middle) - floats(low), floats(high) - floats(middle)
@@ -243,12 +271,7 @@ def colour_scale(limits: Limits, title: str = "") -> dict[str, Any]:
     """The one scale for numbers, as marker options. A `title` adds the colour bar."""
     low, high = limits if limits[0] < limits[1] else padded(limits)
     scale = {"colorscale": theme.COLOUR_SCALE, "cmin": low, "cmax": high, "showscale": bool(title)}
-    bar = {
-        "colorbar": {
-            "title": {"text": escape(title), "side": "right", "font": {"size": theme.FONT_SIZE}}
-        }
-    }
-    return scale | (bar if title else {})
+    return scale | ({"colorbar": {"title": {"text": escape(title)}}} if title else {})
 
 
 def whole_ticks(values: ArrayLike) -> dict[str, Any]:

@@ -1,18 +1,16 @@
 """How a node is coloured and described, alike in the diagram and in the partition."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
+from treelab.models.nodes import Node
 from treelab.plots import theme
 from treelab.plots.marks import extent
 from treelab.plots.panel import Limits
 from treelab.plots.text import count, escape, number, shorten
 
-if TYPE_CHECKING:
-    from treelab.models.nodes import Node
 
-
-def nodes_of(tree: Any) -> list["Node"]:
+def nodes_of(tree: Any) -> list[Node]:
     if not hasattr(tree, "node_list_"):
         raise ValueError(
             f"Expected one fitted tree, not this {type(tree).__name__}. Call .fit(X, y) first, "
@@ -27,20 +25,25 @@ def leaf_limits(*trees: Any) -> Limits:
     return extent([node.value for node in nodes if node.split is None])
 
 
-def node_colours(tree: Any, nodes: Iterable["Node"], limits: Limits, tint: bool) -> list[str]:
-    """The value on the colour scale, or the class's colour. A `tint` pales with doubt."""
+def node_colours(tree: Any, nodes: Sequence[Node], limits: Limits, tint: bool = True) -> list[str]:
+    """The value on the colour scale, or the class's colour. A class's `tint` pales with doubt."""
     if tree.node_list_[0].shares is None:
-        return theme.value_colours([node.value for node in nodes], limits)
-    colours = dict(zip(tree.classes_, theme.class_colours(tree.classes_), strict=True))
-    return [
-        theme.class_tint(colours[node.value], max(node.shares or [1]), len(colours))
-        if tint
-        else colours[node.value]
-        for node in nodes
-    ]
+        colours = theme.value_colours([node.value for node in nodes], limits)
+        return [theme.translucent(colour, theme.TINT) if tint else colour for colour in colours]
+    own = dict(zip(tree.classes_, theme.class_colours(tree.classes_), strict=True))
+    if not tint:
+        return [own[node.value] for node in nodes]
+    return [theme.class_tint(own[node.value], max(node.shares or [1]), len(own)) for node in nodes]
 
 
-def hover_text(tree: Any, node: "Node") -> str:
+def details(tree: Any, nodes: Sequence[Node], name: str) -> dict[str, Any]:
+    """Options for a mark of nodes: what a hover says, and the ids that a click reports."""
+    hover = {"hovertext": [hover_text(tree, node) for node in nodes]}
+    ids = {"name": name, "showlegend": False, "customdata": [node.id for node in nodes]}
+    return ids | hover | {"hovertemplate": "%{hovertext}<extra></extra>"}
+
+
+def hover_text(tree: Any, node: Node) -> str:
     lines = [f"{node.rule}: {count(node.rows, 'row')}"]
     if node.shares is None:
         lines.append(f"mean {number(node.value, 4)}, RSS {number(node.impurity)}")

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import unescape
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,8 @@ Limits = tuple[float, float]
 # It may set the axes too, with a mark {"type": "ranges", "x": [...], "y": [...]}.
 SizedMarks = Callable[[float, float], list[Mark]]
 
-TITLE_HEIGHT, LEGEND_HEIGHT, COLOUR_BAR_WIDTH, LONGEST_LABEL = 26, 26, 82, 170
+TITLE_HEIGHT, LEGEND_HEIGHT, COLOUR_BAR_WIDTH, LONGEST_LABEL = 26, 26, 82, 240
+KEY_WIDTH = 46  # of a legend's entry, less its words
 MOST_LABELS = 30  # on one axis; past that, only every second or third is named
 
 
@@ -46,18 +47,21 @@ def axis(
     **options: Any,
 ) -> dict[str, Any]:
     """An axis. `limits`, in data units, hold it still; `labels` name the positions 0, 1, 2…"""
-    made: dict[str, Any] = {"title": {"text": escape(title), "standoff": 8}, "type": "linear"}
-    made["title"]["font"] = {"size": theme.FONT_SIZE}
-    if log:
-        made |= {"type": "log", "minorloglabels": "complete"}
+    made: dict[str, Any] = {"title": {"text": escape(title)}, "type": "log" if log else "linear"}
     if limits is not None:
         made["range"] = [math.log10(end) if log else float(end) for end in limits]
     if labels is not None:
-        names = [escape(shorten(str(x), LONGEST_LABEL, theme.SMALL_FONT_SIZE)) for x in labels]
-        step = math.ceil(len(names) / MOST_LABELS) or 1
-        made |= {"tickvals": list(range(0, len(names), step)), "ticktext": names[::step]}
-        made["showgrid"] = False
+        names = list(labels)
+        ticks = list(range(0, len(names), math.ceil(len(names) / MOST_LABELS) or 1))
+        texts = [_cut(escape(names[tick]), LONGEST_LABEL) for tick in ticks]
+        made |= {"tickvals": ticks, "ticktext": texts, "showgrid": False}
     return made | options
+
+
+def rows_axis(names: Iterable[Any], room: float = 0.5) -> dict[str, Any]:
+    """An upright axis that lists names from the top down, with `room` above the first."""
+    names = list(names)
+    return axis("", (len(names) - 0.5, -room), labels=names, **theme.BARE_AXIS)
 
 
 def arrange(
@@ -77,27 +81,36 @@ def arrange(
     """
     grid = [[row] if isinstance(row, Panel) else list(row) for row in rows]
     height = height or 120 + 300 * len(grid)
-    layout: dict[str, Any] = theme.LAYOUT | {"height": height, "shapes": [], "annotations": []}
-    layout["margin"] = dict.fromkeys("lrtb", 0)
-    figure: dict[str, Any] = {"data": [], "layout": layout}
-    places: dict[tuple[float, float], tuple[Panel, _Box, _Box]] = {}
+    cells: list[tuple[Panel, _Box]] = []
     for row, (top, bottom) in zip(grid, _divide(height, heights, len(grid)), strict=True):
-        spans = _divide(width, widths, len(row))
-        cells = [_Box(left, right, top, bottom) for left, right in spans]
-        for panel, cell, area in zip(row, cells, _plot_areas(row, cells), strict=True):
+        for panel, (left, right) in zip(row, _divide(width, widths, len(row)), strict=True):
             if panel is ABOVE:
-                start = max(key for key in places if key[1] == cell.left)
-                tall, outer, inner = places[start]
-                area = inner._replace(bottom=_plot_area(tall, cell).bottom)
-                places[start] = tall, outer._replace(bottom=bottom), area
+                next(cell for _, cell in reversed(cells) if cell.left == left).bottom = bottom
             else:
-                places[top, cell.left] = panel, cell, area
-    for placed, (panel, cell, area) in enumerate(places.values(), 1):
-        _Place(figure, str(placed) if placed > 1 else "", cell, area, width).draw(panel)
+                cells.append((panel, _Box(left, right, top, bottom)))
+    places = [_Place(panel, cell, width, height) for panel, cell in cells]
+    # Neighbours with axes share their top and bottom, so that they can be read across.
+    framed = [place for place in places if place.has_axes]
+    for place in framed:
+        place.area.top = max(p.area.top for p in framed if p.cell.top == place.cell.top)
+        place.area.bottom = min(p.area.bottom for p in framed if p.cell.bottom == place.cell.bottom)
+    layout = theme.LAYOUT | {"height": height, "shapes": [], "annotations": []}
+    figure = {"data": [], "layout": layout}
+    for i, place in enumerate(places, 1):
+        place.draw(figure, str(i) if i > 1 else "")
     return pack(figure) if binary else figure
 
 
-class _Box(NamedTuple):
+def share_y(panels: Sequence[Panel]) -> list[float]:
+    """Name the y axis only in the first of a row. Returns the `widths` that keep the rest even."""
+    for panel in panels[1:]:
+        panel.y = panel.y | {"title": {"text": ""}, "showticklabels": False}
+    margins = [_left_margin(p.y) + COLOUR_BAR_WIDTH * bool(_colour_bar(p.marks)) for p in panels]
+    return [margin + (theme.WIDTH - sum(margins)) / len(panels) for margin in margins]
+
+
+@dataclass
+class _Box:
     """Pixels from the figure's top left corner."""
 
     left: float
@@ -114,84 +127,183 @@ class _Box(NamedTuple):
         return self.bottom - self.top
 
 
+class _Place:
+    """A panel in its `cell`. `area` is what titles, keys and labels leave for the marks.
+
+    Words are cut to a share of the cell, so however long they are, they cannot crush the area.
+    """
+
+    def __init__(self, panel: Panel, cell: _Box, figure_width: float, figure_height: float) -> None:
+        self.panel, self.cell = replace(panel), cell
+        self.across = lambda pixels: pixels / figure_width
+        self.up = lambda pixels: 1 - pixels / figure_height
+        self.has_axes = panel.z is None and panel.x.get("visible", True)
+        self.area = area = _Box(cell.left + 6, cell.right - 6, cell.top + 10, cell.bottom - 6)
+        area.top += TITLE_HEIGHT * bool(panel.title)
+        if bar := _colour_bar(panel.marks):
+            area.top += LEGEND_HEIGHT * (bar.get("orientation") == "h")
+            area.right -= COLOUR_BAR_WIDTH * (bar.get("orientation") != "h")
+        self.make_room_for_legend()
+        if self.has_axes:
+            self.make_room_for_axes()
+
+    def make_room_for_legend(self) -> None:
+        """Above the marks in one row; failing that, a few in a stack or many down the side."""
+        traces = [mark for mark in self.panel.marks if self.panel.legend and isinstance(mark, dict)]
+        self.keys = names = [trace["name"] for trace in traces if trace.get("showlegend")]
+        self.row_width = sum(_widest([name]) + KEY_WIDTH for name in names)
+        self.in_a_row = self.row_width <= self.cell.width
+        self.at_side = not self.in_a_row and len(names) > min(3, self.cell.height // 90)
+        self.key_room = self.cell.width * (0.36 if self.at_side else 1) - KEY_WIDTH
+        if self.at_side:
+            self.area.right -= min(_widest(names), self.key_room) + KEY_WIDTH - 10
+        elif names:
+            self.area.top += LEGEND_HEIGHT + (0 if self.in_a_row else 19 * (len(names) - 1))
+
+    def make_room_for_axes(self) -> None:
+        panel, area, cell = self.panel, self.area, self.cell
+        panel.y = _with_labels_cut(panel.y, area.width / 3)
+        area.left = cell.left + min(_left_margin(panel.y), 0.55 * area.width)
+        area.right, area.bottom = area.right - 14, area.bottom - 46
+        labels = panel.x.get("ticktext", [])
+        is_crowded = bool(labels) and len(labels) * (_widest(labels) + 4) > area.width
+        panel.x = {"tickangle": -40 * is_crowded} | panel.x
+        if is_crowded:
+            panel.x = _with_labels_cut(panel.x, min(0.4 * area.height, 0.5 * cell.width))
+            area.bottom -= 0.65 * _widest(panel.x["ticktext"])
+            # The first label slopes out to the left, and plotly hides it if it leaves the figure.
+            area.left = max(area.left, cell.left + 0.7 * _widest(panel.x["ticktext"][:1]))
+
+    def draw(self, figure: dict[str, Any], suffix: str) -> None:
+        """`suffix` numbers the panel's axes and its legend."""
+        panel, area, layout = self.panel, self.area, figure["layout"]
+        domain = {"x": [self.across(area.left), self.across(area.right)]}
+        domain["y"] = [self.up(area.bottom), self.up(area.top)]
+        if panel.z is None:
+            for a, other, pixels in (("x", "y", area.width), ("y", "x", area.height)):
+                made = _titled(getattr(panel, a), pixels + 40)
+                ticks = _log_ticks(made, _values(panel.marks, a), pixels / (50 if a == "x" else 30))
+                where = {"domain": domain[a], "anchor": other + suffix}
+                layout[f"{a}axis{suffix}"] = theme.AXIS | where | ticks | made
+        else:
+            layout[f"scene{suffix}"] = _scene(panel, area) | {"domain": domain}
+        if panel.title:
+            layout["annotations"].append(self.title() | {"name": f"title{suffix}"})
+        if self.keys:
+            layout[f"legend{suffix}"] = theme.LEGEND | self.legend()
+        for mark in panel.marks:
+            for made in mark(area.width, area.height) if callable(mark) else [mark]:
+                self.add_mark(made, figure, suffix)
+
+    def title(self) -> Mark:
+        # Bold type is a tenth wider. A long title starts further left before it loses any words.
+        size = 1.1 * theme.TITLE_FONT_SIZE
+        text = shorten(self.panel.title, self.cell.width - 12, size)
+        left = min(self.area.left, self.cell.right - text_width(text, size) - 6)
+        place = {"x": self.across(left), "y": self.up(self.cell.top + 5)}
+        return theme.TITLE | place | {"text": escape(text)}
+
+    def legend(self) -> dict[str, Any]:
+        area, top = self.area, self.up(self.area.top)
+        if self.at_side:
+            return {
+                "x": self.across(area.right),
+                "y": top,
+                "yanchor": "top",
+                "maxheight": area.height,
+            }
+        width = self.row_width if self.in_a_row else _widest(self.keys) + KEY_WIDTH
+        left = max(self.cell.left, min(area.left, self.cell.right - width))
+        return {"x": self.across(left), "y": top, "orientation": "h" if self.in_a_row else "v"}
+
+    def add_mark(self, mark: Mark, figure: dict[str, Any], suffix: str) -> None:
+        layout, kind = figure["layout"], mark.get("type")
+        if kind == "ranges":
+            for a in "xy":
+                layout[f"{a}axis{suffix}"]["range"] = mark[a]
+        elif kind in ("line", "rect", "path", "annotation"):
+            # "x domain" stays a share of the panel, and becomes "x2 domain" in the second.
+            made = mark | {f"{a}ref": a + suffix + mark.get(f"{a}ref", a)[1:] for a in "xy"}
+            if kind == "annotation":
+                del made["type"]
+            layout["annotations" if kind == "annotation" else "shapes"].append(made)
+        else:
+            flat = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
+            trace = mark | (flat if self.panel.z is None else {"scene": f"scene{suffix}"})
+            trace["showlegend"] = self.panel.legend and mark.get("showlegend", False)
+            if trace["showlegend"]:
+                trace |= {"legend": f"legend{suffix}", "name": _cut(mark["name"], self.key_room)}
+            if bar := _colour_bar([trace]):
+                bar = {"colorbar": theme.COLOUR_BAR | self.colour_bar(bar)}
+                trace |= {"marker": trace["marker"] | bar} if "marker" in trace else bar
+            figure["data"].append(trace)
+
+    def colour_bar(self, bar: dict[str, Any]) -> dict[str, Any]:
+        area = self.area
+        if bar.get("orientation") == "h":
+            place = {"x": self.across(area.left), "y": self.up(area.top - 7)}
+            return theme.FLAT_BAR | place | {"len": self.across(area.width)} | bar
+        title = {"text": _cut(bar["title"]["text"], area.height, theme.FONT_SIZE), "side": "right"}
+        place = {"x": self.across(area.right + 8), "y": self.up(area.top), "len": area.height}
+        return place | bar | {"title": title | {"font": {"size": theme.FONT_SIZE}}}
+
+
 def _divide(length: float, shares: Sequence[float] | None, parts: int) -> list[Limits]:
     shares = shares if shares and len(shares) == parts else [1] * parts
     edges = [length * sum(shares[:i]) / sum(shares) for i in range(parts + 1)]
     return [(edges[i], edges[i + 1]) for i in range(parts)]
 
 
-def _plot_areas(row: list[Panel], cells: list[_Box]) -> list[_Box]:
-    """What is left of each cell once titles, keys and labels have their room."""
-    areas = [_plot_area(panel, cell) for panel, cell in zip(row, cells, strict=True)]
-    # Neighbours with axes share their top and bottom, so that they can be read across.
-    framed = [area for panel, area in zip(row, areas, strict=True) if _has_axes(panel)]
-    return [
-        area._replace(top=max(a.top for a in framed), bottom=min(a.bottom for a in framed))
-        if area in framed
-        else area
-        for area in areas
-    ]
-
-
-def _plot_area(panel: Panel, cell: _Box) -> _Box:
-    left, right, top, bottom = 6.0, 6.0, 10.0 + TITLE_HEIGHT * bool(panel.title), 6.0
-    if _has_axes(panel):
-        left, right, bottom = 38 + _widest(_tick_samples(panel.y)), 20, 52
-    if bar := next(filter(None, map(_colour_bar, panel.marks)), None):
-        top += LEGEND_HEIGHT * _lies_flat(bar)
-        right += COLOUR_BAR_WIDTH * (not _lies_flat(bar))
-    if names := _legend_names(panel):
-        if _fits_in_a_row(names, cell):
-            top += LEGEND_HEIGHT
-        else:
-            right += min(_widest(names) + 50, cell.width / 3)
-    if _labels_are_crowded(panel.x, cell.width - left - right):
-        labels = panel.x["ticktext"]
-        bottom += 0.65 * _widest(labels)
-        # The first label slopes out to the left, and plotly hides it if it leaves the figure.
-        left = max(left, 0.8 * _widest(labels[:1]) - cell.width / 4 / len(labels))
-    left, bottom = min(left, cell.width / 2), min(bottom, cell.height / 2)
-    return _Box(cell.left + left, cell.right - right, cell.top + top, cell.bottom - bottom)
-
-
-def _has_axes(panel: Panel) -> bool:
-    return panel.z is None and panel.x.get("visible", True)
-
-
-def _tick_samples(y: dict[str, Any]) -> list[str]:
-    """Labels as wide as any that plotly will choose for an upright axis."""
-    if not y.get("showticklabels", True):
-        return []
-    if "ticktext" in y:
-        return y["ticktext"]
-    if y.get("type") == "linear" and "range" in y:
-        low, high = sorted(y["range"])
-        if high - low >= 10 and -1e4 < low < high < 1e4:
-            return [f"{low:.0f}", f"{high:.0f}"]
-    return ["000,000"]
-
-
 def _widest(labels: Iterable[str]) -> float:
     return max((text_width(unescape(text), theme.SMALL_FONT_SIZE) for text in labels), default=0)
 
 
-def _labels_are_crowded(x: dict[str, Any], width: float) -> bool:
-    labels = x.get("ticktext", [])
-    return len(labels) * (_widest(labels) + 4) > width
+def _cut(escaped: str, room: float, size: float = theme.SMALL_FONT_SIZE) -> str:
+    plain = unescape(escaped)
+    return escaped if text_width(plain, size) <= room else escape(shorten(plain, room, size))
 
 
-def _log_ticks(panel: Panel, name: str, most: float) -> dict[str, Any]:
+def _with_labels_cut(made: dict[str, Any], room: float) -> dict[str, Any]:
+    return (
+        made | {"ticktext": [_cut(t, room) for t in made["ticktext"]]}
+        if "ticktext" in made
+        else made
+    )
+
+
+def _titled(made: dict[str, Any], room: float) -> dict[str, Any]:
+    text = _cut(made.get("title", {}).get("text", ""), room, theme.FONT_SIZE)
+    return made | {"title": {"text": text, "standoff": 8, "font": {"size": theme.FONT_SIZE}}}
+
+
+def _left_margin(y: dict[str, Any]) -> float:
+    """Room for an upright axis's title, and for labels as wide as any that plotly will choose."""
+    if not y.get("showticklabels", True):
+        return 10
+    low, high = sorted(y.get("range", (0, 0)))
+    is_plain = y.get("type") == "linear" and high - low >= 1 and -1e4 < low < high < 1e4
+    samples = (
+        [f"{end:.{int(high - low < 10)}f}" for end in (low, high)] if is_plain else ["000,000"]
+    )
+    return 38 + _widest(y.get("ticktext", samples))
+
+
+def _colour_bar(marks: list[Any]) -> dict[str, Any] | None:
+    bars = (mark.get("marker", mark).get("colorbar") for mark in marks if isinstance(mark, dict))
+    return next(filter(None, bars), None)
+
+
+def _values(marks: list[Any], name: str) -> Iterable[Any]:
+    return (np.ravel(mark[name]) for mark in marks if isinstance(mark, dict) and name in mark)
+
+
+def _log_ticks(made: dict[str, Any], values: Iterable[Any], most: float) -> dict[str, Any]:
     """Round numbers for a log axis, all in one type size: plotly's own ticks mix two."""
-    made = getattr(panel, name)
     if made.get("type") != "log" or "tickvals" in made:
         return {}
-    if "range" in made:
-        low, high = sorted(made["range"])
-    else:
-        traces = [mark for mark in panel.marks if isinstance(mark, dict) and name in mark]
-        values = np.concatenate([[], *(np.ravel(trace[name]) for trace in traces)])
-        powers = np.log10(values[np.isfinite(values) & (values > 0)])
-        low, high = (powers.min(), powers.max()) if powers.size else (0, 1)
+    drawn = np.concatenate([[], *values])
+    powers = made.get("range", np.log10(drawn[np.isfinite(drawn) & (drawn > 0)]))
+    low, high = (np.min(powers), np.max(powers)) if len(powers) else (0, 1)
     span = high - low
     leads = next((x for x in ((1, 2, 5), (1, 3)) if len(x) * span < most), (1,))
     decades = range(math.floor(low), math.ceil(high) + 1, math.ceil(span / most) or 1)
@@ -200,7 +312,24 @@ def _log_ticks(panel: Panel, name: str, most: float) -> dict[str, Any]:
     if low < -4 or high >= 5.5:  # too many zeros to write out
         texts = [f"{lead}×10<sup>{power}</sup>" for power in decades for lead in leads]
         texts = [text.removeprefix("1×").replace("-", "−") for text in texts]
-    return {"tickvals": ticks, "ticktext": texts} if span > 0.8 else {}
+    return {"tickvals": ticks, "ticktext": texts} if span > 0.8 else {"minorloglabels": "complete"}
+
+
+def _scene(panel: Panel, area: _Box) -> dict[str, Any]:
+    def as_typed(text: str) -> str:
+        """WebGL text shows `&amp;` as it stands, yet obeys tags. A word joiner disarms those."""
+        return unescape(text).replace("<", "<\u2060")
+
+    # Plotly sizes a scene by its height alone, and would crop a narrow one.
+    side = min(1.15, 0.85 * area.width / area.height)
+    scene = theme.SCENE | {"aspectratio": {"x": side, "y": side, "z": 0.8}}
+    for a, made in zip("xyz", (panel.x, panel.y, _off_the_floor(panel.z or {})), strict=True):
+        title = {"text": as_typed(_titled(made, 220)["title"]["text"])}
+        made = made | {"title": title | {"font": {"size": theme.FONT_SIZE}}}
+        if "ticktext" in made:
+            made["ticktext"] = [as_typed(_cut(text, 100)) for text in made["ticktext"]]
+        scene[f"{a}axis"] = theme.SCENE_AXIS | made
+    return scene
 
 
 def _off_the_floor(z: dict[str, Any]) -> dict[str, Any]:
@@ -212,132 +341,3 @@ def _off_the_floor(z: dict[str, Any]) -> dict[str, Any]:
     step = max(lead * power for lead in (1, 2, 2.5, 5) if lead * power <= span / 2.9)
     multiples = np.arange(math.ceil((low + span / 8) / step), math.floor(high / step) + 1)
     return z | {"tickvals": (multiples * step).tolist()}
-
-
-def _legend_names(panel: Panel) -> list[str]:
-    traces = [mark for mark in panel.marks if panel.legend and isinstance(mark, dict)]
-    return [trace["name"] for trace in traces if trace.get("showlegend")]
-
-
-def _fits_in_a_row(names: list[str], cell: _Box) -> bool:
-    return sum(_widest([name]) + 46 for name in names) <= cell.width
-
-
-def _colour_bar(mark: Mark | SizedMarks) -> dict[str, Any] | None:
-    return mark.get("marker", mark).get("colorbar") if isinstance(mark, dict) else None
-
-
-def _lies_flat(colour_bar: dict[str, Any]) -> bool:
-    return colour_bar.get("orientation") == "h"
-
-
-@dataclass
-class _Place:
-    """Where one panel goes in a figure. `suffix` numbers its axes and its legend."""
-
-    figure: dict[str, Any]
-    suffix: str
-    cell: _Box
-    area: _Box
-    figure_width: float
-
-    def across(self, pixels: float) -> float:
-        return pixels / self.figure_width
-
-    def up(self, pixels: float) -> float:
-        return 1 - pixels / self.figure["layout"]["height"]
-
-    def draw(self, panel: Panel) -> None:
-        self.add_axes(panel)
-        self.add_title(panel)
-        self.add_legend(_legend_names(panel))
-        for mark in panel.marks:
-            for made in mark(self.area.width, self.area.height) if callable(mark) else [mark]:
-                self.add_mark(made, panel)
-
-    def add_axes(self, panel: Panel) -> None:
-        layout, area, suffix = self.figure["layout"], self.area, self.suffix
-        across = [self.across(area.left), self.across(area.right)]
-        up = [self.up(area.bottom), self.up(area.top)]
-        if panel.z is not None:
-            axes = {"xaxis": panel.x, "yaxis": panel.y, "zaxis": _off_the_floor(panel.z)}
-            # Plotly sizes a scene by its height alone, and would crop a narrow one.
-            side = min(1.15, 0.85 * area.width / area.height)
-            shape = {"aspectratio": {"x": side, "y": side, "z": 0.8}}
-            layout[f"scene{suffix}"] = theme.SCENE | shape | {"domain": {"x": across, "y": up}}
-            for name, made in axes.items():
-                title = {"text": made["title"]["text"], "font": made["title"]["font"]}
-                layout[f"scene{suffix}"][name] = theme.SCENE_AXIS | made | {"title": title}
-            return
-        angle = {"tickangle": -40 if _labels_are_crowded(panel.x, area.width) else 0}
-        x, y = {"domain": across, "anchor": f"y{suffix}"}, {"domain": up, "anchor": f"x{suffix}"}
-        layout[f"xaxis{suffix}"] = (
-            theme.AXIS | angle | x | _log_ticks(panel, "x", area.width / 50) | panel.x
-        )
-        layout[f"yaxis{suffix}"] = (
-            theme.AXIS | y | _log_ticks(panel, "y", area.height / 30) | panel.y
-        )
-
-    def add_title(self, panel: Panel) -> None:
-        if not panel.title:
-            return
-        # Bold type is a tenth wider. A long title starts further left before it loses any words.
-        size, room = 1.1 * theme.TITLE_FONT_SIZE, self.cell.width - 12
-        text = shorten(panel.title, room, size)
-        title: Mark = {"text": escape(text), "font": {"size": theme.TITLE_FONT_SIZE, "weight": 600}}
-        left = min(self.area.left, self.cell.right - text_width(text, size) - 6)
-        title |= {"x": self.across(left), "xref": "paper", "xanchor": "left", "showarrow": False}
-        title |= {"y": self.up(self.cell.top + 5), "yref": "paper", "yanchor": "top"}
-        self.figure["layout"]["annotations"].append(title | {"name": f"title{self.suffix}"})
-
-    def add_legend(self, names: list[str]) -> None:
-        if not names:
-            return
-        area = self.area
-        legend: dict[str, Any] = {"font": {"size": theme.SMALL_FONT_SIZE}, "bgcolor": theme.CLEAR}
-        legend |= {"xanchor": "left", "y": self.up(area.top), "traceorder": "normal"}
-        if _fits_in_a_row(names, self.cell):
-            left = min(area.left, self.cell.right - sum(_widest([name]) + 46 for name in names))
-            legend |= {"orientation": "h", "x": self.across(left), "yanchor": "bottom"}
-        else:
-            legend |= {"x": self.across(area.right + 4), "yanchor": "top"}
-            legend |= {"maxheight": area.height}
-        self.figure["layout"][f"legend{self.suffix}"] = legend
-
-    def add_mark(self, mark: Mark, panel: Panel) -> None:
-        layout, suffix = self.figure["layout"], self.suffix
-        if mark.get("type") == "ranges":
-            for a in "xy":
-                layout[f"{a}axis{suffix}"]["range"] = mark[a]
-            return
-        if mark.get("type") in ("line", "rect", "path", "annotation"):
-            # "x domain" stays a share of the panel, and becomes "x2 domain" in the second.
-            made = mark | {f"{a}ref": a + suffix + mark.get(f"{a}ref", a)[1:] for a in "xy"}
-            if mark["type"] == "annotation":
-                del made["type"]
-                layout["annotations"].append(made)
-            else:
-                layout["shapes"].append(made)
-            return
-        flat = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
-        trace: Mark = mark | (flat if panel.z is None else {"scene": f"scene{suffix}"})
-        trace["showlegend"] = panel.legend and mark.get("showlegend", False)
-        if trace["showlegend"]:
-            trace["legend"] = f"legend{suffix}"
-        if bar := _colour_bar(trace):
-            bar = {"colorbar": self.colour_bar(_lies_flat(bar)) | bar}
-            trace |= {"marker": trace["marker"] | bar} if "marker" in trace else bar
-        self.figure["data"].append(trace)
-
-    def colour_bar(self, flat: bool) -> dict[str, Any]:
-        area = self.area
-        if flat:
-            place = {"x": self.across(area.left), "y": self.up(area.top - 7), "yanchor": "bottom"}
-            length = {"len": self.across(area.width), "lenmode": "fraction", "thickness": 7}
-            ticks = {"ticklabelposition": "outside top", "nticks": 5, "tickangle": 0}
-            return theme.COLOUR_BAR | place | length | ticks
-        return theme.COLOUR_BAR | {
-            "x": self.across(area.right + 8),
-            "y": self.up(area.top),
-            "len": area.height,
-        }

@@ -1,22 +1,26 @@
 """A tree's leaves as the rectangles that they cut out of two predictors."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from treelab.limits import check_limit
 from treelab.models.checks import listed
 from treelab.plots import marks, theme
 from treelab.plots.figure import Figure, figure, fixed_figure
-from treelab.plots.nodes import hover_text, leaf_limits, node_colours, nodes_of
-from treelab.plots.panel import Limits, Mark, Panel
+from treelab.plots.nodes import details, leaf_limits, node_colours, nodes_of
+from treelab.plots.panel import Limits, Mark, Panel, SizedMarks
 from treelab.plots.scales import Scale, as_table, outcome_title, row_points, scale_for
 from treelab.plots.summary import key_numbers
 from treelab.plots.text import count
 from treelab.plots.tree import tree_panel
 
 Rectangle = tuple[float, float, float, float]  # left, right, bottom, top
+MOST_RECTANGLES = 5_000
+FEWER = "Draw a smaller tree, or use plot_surface, which takes a tree of any size."
 
 
 def plot_partition(
@@ -41,61 +45,58 @@ def partition_panel(
     *,
     features: Sequence[str] | None = None,
     marked: Iterable[int] = (),
+    names: Mapping[int, str] | None = None,
     limits: Limits | None = None,
     title: str = "",
     colour_bar: bool = True,
 ) -> Panel:
     """The rectangles, coloured like the diagram's leaves. Their customdata is the node's id.
 
-    `features` are the two axes. The regions of the nodes `marked` are outlined. `limits` are the
-    ends of a regression tree's colour scale.
+    `features` are the two axes. The regions of the nodes `marked` are outlined, and those in
+    `names` are lettered. `limits` are the ends of a regression tree's colour scale.
     """
+    check_limit(getattr(tree, "n_leaves_", 0), MOST_RECTANGLES, "leaves in a partition", FEWER)
     nodes, table = nodes_of(tree), as_table(X, tree)
     across, up = (scale_for(tree, table, name) for name in _two_features(tree, features))
     regions = rectangles(nodes, across, up)
-    leaves = [node for node in nodes if node.split is None]
-    pieces = [(leaf, corners) for leaf in leaves for corners in regions[leaf.id]]
-    owners, corners = [leaf for leaf, _ in pieces], [corners for _, corners in pieces]
+    owners = [node for node in nodes if node.split is None for _ in regions[node.id]]
+    corners = [piece for node in nodes if node.split is None for piece in regions[node.id]]
     classes = None if nodes[0].shares is None else tree.classes_
     limits = limits or leaf_limits(tree)
-    edge = {
-        "color": "white" if classes is None else theme.EDGE,
-        "width": 1.5 if len(leaves) < 40 else 0.6,
-    }
-    sizes = [key_numbers(np.diff(corners)[:, side]) for side in (0, 2)]
-    boxes: Mark = marks.boxes(corners, node_colours(tree, owners, limits, tint=True), edge) | {
-        "name": "regions",
-        "customdata": [leaf.id for leaf in owners],
-        "hovertext": [hover_text(tree, leaf) for leaf in owners],
-        "hovertemplate": "%{hovertext}<extra></extra>",
-        "meta": f"{count(len(pieces), 'rectangle')}: widths {sizes[0]}; heights {sizes[1]}",
-    }
+    edge = {"color": theme.EDGE, "width": 1.5 if len(owners) < 40 else 0.6}
+    boxes = marks.boxes(corners, node_colours(tree, owners, limits), edge)
+    widths, heights = (key_numbers(np.diff(corners)[:, side]) for side in (0, 2))
+    boxes["meta"] = f"{count(len(owners), 'rectangle')}: widths {widths}; heights {heights}"
     if classes is None:
-        values = key_numbers([leaf.value for leaf in leaves])
-        boxes["meta"] += f"; values {values}"
+        boxes["meta"] += f"; values {key_numbers([leaf.value for leaf in owners])}"
         if limits[0] == limits[1] and y is not None:  # one leaf: centre the points' scale on it
             reach = np.abs(marks.floats(y) - limits[0]).max()
             limits = (limits[0] - reach, limits[0] + reach)
-    drawn = [boxes, *row_points(table, across, up, y, classes=classes, limits=limits)]
+    drawn: list[Any] = [boxes | details(tree, owners, "regions")]
+    drawn += row_points(table, across, up, y, classes=classes, limits=limits)
     if classes is None:
         drawn += [marks.colour_key(limits, outcome_title(tree))] * colour_bar
     elif y is None:
         drawn += marks.class_keys(classes)
-    if outlined := [corners for node in marked for corners in regions[node]]:
-        drawn.append(_outline(outlined))
+    if outlined := [piece for node in marked for piece in regions[node]]:
+        drawn.append(marks.outlines(outlined))
+    if names:
+        drawn.append(_letters({names[i]: regions[i] for i in names if regions[i]}, across, up))
     return Panel(drawn, across.axis(showgrid=False), up.axis(showgrid=False), title)
 
 
 def rectangles(nodes: Sequence[Any], across: Scale, up: Scale) -> dict[int, list[Rectangle]]:
     """Each node's region within the axes. A set of levels may need several rectangles, or none."""
     regions = {0: {scale.name: [scale.limits] for scale in (across, up)}}
-    scales = {across.name: across, up.name: up}
+    scales, pieces = {across.name: across, up.name: up}, 0
     for node in nodes:
         if node.split is not None:
             region, column = regions[node.id], node.split.column
             sides = _sides(node, nodes, scales[column])
             for child, side in zip((node.left, node.right), sides, strict=True):
                 regions[child] = region | {column: _intersect(region[column], side)}
+                pieces += math.prod(map(len, regions[child].values()))
+            check_limit(pieces // 2, MOST_RECTANGLES, "rectangles in a partition", FEWER)
     return {
         node: [(*x, *y) for x, y in product(region[across.name], region[up.name])]
         for node, region in regions.items()
@@ -144,7 +145,23 @@ def _two_features(tree: Any, features: Sequence[str] | None) -> list[str]:
     return list(features)
 
 
-def _outline(regions: list[Rectangle]) -> Mark:
-    x = [x for left, right, _, _ in regions for x in (left, right, right, left, left, np.nan)]
-    y = [y for _, _, low, high in regions for y in (low, low, high, high, low, np.nan)]
-    return marks.line(x, y, "", theme.HIGHLIGHT, width=4) | marks.SILENT
+def _letters(regions: dict[str, list[Rectangle]], across: Scale, up: Scale) -> SizedMarks:
+    """A letter in each region, however thin: at its top left, or further in if that is taken."""
+    largest = {name: max(pieces, key=_area) for name, pieces in regions.items()}
+    names = sorted(largest, key=lambda name: _area(largest[name]))  # the cramped choose first
+
+    def draw(width: float, height: float) -> list[Mark]:
+        pixel = np.array([np.ptp(across.limits) / width, np.ptp(up.limits) / height])
+        taken = np.empty((0, 2))
+        for left, right, bottom, top in map(largest.__getitem__, names):
+            dx, dy = np.minimum(9 * pixel, [(right - left) / 2, (top - bottom) / 2])
+            spots = np.linspace([left + dx, top - dy], [right - dx, bottom + dy], 30)
+            gaps = np.abs((spots[:, None] - taken) / pixel).max(axis=2).min(axis=1, initial=14)
+            taken = np.vstack([taken, spots[gaps.argmax()]])
+        return [marks.labels(taken[:, 0], taken[:, 1], names, textfont={"weight": 700}, meta="")]
+
+    return draw
+
+
+def _area(corners: Rectangle) -> float:
+    return (corners[1] - corners[0]) * (corners[3] - corners[2])

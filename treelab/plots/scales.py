@@ -36,13 +36,16 @@ class Scale:
     limits: Limits
     levels: tuple[Any, ...] = ()
     time_zone: Any = None
+    is_flag: bool = False  # numbers that are all 0 or 1, with nothing between them to mark
 
     @classmethod
     def of(cls, values: pd.Series, levels: Iterable[Any] | None = None) -> "Scale":
         name = "" if values.name is None else str(values.name)
         if levels is None and infer_dtype(values) in NUMBERS | DURATIONS | DATES:
             column = Column.learn(name, values)
-            return cls(name, column.kind, marks.padded(column.encode(values)), (), column.time_zone)
+            at = column.encode(values)
+            is_flag = marks.extent(at) == (0, 1) and not (at % 1 > 0).any()
+            return cls(name, column.kind, marks.padded(at), (), column.time_zone, is_flag)
         if levels is None:
             levels = pd.Categorical(values).remove_unused_categories().categories
         levels = tuple(levels)
@@ -63,11 +66,8 @@ class Scale:
 
     def grid(self, size: int) -> pd.Series:
         """Values from one end of the axis to the other, as a model would be given them."""
-        if self.kind == "category":
-            return pd.Series(self.levels, name=self.name)
-        return pd.Series(
-            [*map(self._column.decode, np.linspace(*self.limits, size))], name=self.name
-        )
+        values = self.levels or [*map(self._column.decode, np.linspace(*self.limits, size))]
+        return pd.Series(values, name=self.name)
 
     def describe(self, value: Any) -> str:
         if self.kind == "date":
@@ -79,17 +79,17 @@ class Scale:
             options = {"labels": self.levels} | options
         if self.kind == "date":
             options = self._date_ticks() | options
-        options = {"title": axis_title(self.name), "limits": self.limits} | options
-        return axis(**options)
+        if self.is_flag:
+            options = {"dtick": 1} | options
+        return axis(**{"title": axis_title(self.name), "limits": self.limits} | options)
 
     def _date_ticks(self) -> dict[str, Any]:
         """Plotly's own date axes would shift numbers by the browser's time zone."""
         start, end = map(self._column.decode, self.limits)
         span = self.limits[1] - self.limits[0]
         unit = next(unit for unit, (seconds, _) in DATE_TICKS.items() if span >= 3 * seconds)
-        ticks = pd.date_range(
-            start.ceil(unit) if unit.islower() else start.normalize(), end, freq=unit
-        )
+        first = start.ceil(unit) if unit.islower() else start.normalize()
+        ticks = pd.date_range(first, end, freq=unit)
         ticks = ticks[ticks >= start][:: len(ticks) // 6 + 1]
         texts = list(ticks.strftime(DATE_TICKS[unit][1]))
         return {"tickvals": self.positions(ticks).tolist(), "ticktext": texts}
@@ -109,9 +109,8 @@ def as_table(X: Any, model: Any = None) -> pd.DataFrame:
 
 def column_of(table: pd.DataFrame, name: Any) -> pd.Series:
     if name not in table.columns:
-        raise ValueError(
-            f"There is no column {name!r}. The columns are {listed(table.columns, 12)}."
-        )
+        known = listed(table.columns, 12)
+        raise ValueError(f"There is no column {name!r}. The columns are {known}.")
     return table[name]
 
 
@@ -158,9 +157,8 @@ def row_points(
         drawn = marks.class_points(*place, np.ravel(y)[rows], classes, size=size)
     else:
         values = marks.floats(np.ravel(y)[rows])
-        drawn = [
-            marks.value_points(*place, values, limits or marks.extent(values), title, size=size)
-        ]
+        limits = limits or marks.extent(values)
+        drawn = [marks.value_points(*place, values, limits, title, size=size)]
     for mark in drawn:
         own = rows[mark["customdata"]]
         mark["customdata"] = own.tolist()

@@ -53,40 +53,31 @@ def _heading(layout: dict[str, Any], suffix: str) -> str:
     titles = [a["text"] for a in layout.get("annotations", []) if a.get("name") == f"title{suffix}"]
     scene = layout.get(f"scene{suffix}")
     axes = (
-        [scene.get(f"{a}axis", {}) for a in "zx"]
+        [scene["zaxis"], scene["xaxis"]]
         if scene
-        else [layout.get(f"{a}axis{suffix}", {}) for a in "yx"]
+        else [layout.get(f"{a}axis{suffix}") for a in "yx"]
     )
-    names = [made.get("title", {}).get("text") for made in axes]
+    names = [made.get("title", {}).get("text") for made in axes if made]
     return ": ".join(filter(None, [*titles, " against ".join(filter(None, names))])) or "Figure"
 
 
 def _trace_lines(traces: list[dict[str, Any]]) -> list[str]:
     told = [trace["meta"] for trace in traces if isinstance(trace.get("meta"), str)]
     rest = [trace for trace in traces if not isinstance(trace.get("meta"), str)]
-    lines = [_describe(trace.get("name") or _kind(trace), [trace]) for trace in rest[:MOST_LINES]]
-    if pooled := rest[MOST_LINES:]:
-        lines.append(_describe(f"{len(pooled)} more", pooled))
-    return [*filter(None, told), *lines]
+    named = [(t.get("name") or t.get("mode") or t.get("type"), [t]) for t in rest[:MOST_LINES]]
+    named += [(f"{len(pooled)} more", pooled) for pooled in [rest[MOST_LINES:]] if pooled]
+    return [*filter(None, told), *(f"{name}: {_describe(some)}" for name, some in named)]
 
 
-def _kind(trace: dict[str, Any]) -> str:
-    return trace.get("mode") or trace.get("type", "scatter")
-
-
-def _describe(name: str, traces: list[dict[str, Any]]) -> str:
-    parts = []
-    for key in ("x", "y", "z", "color", "error_x", "error_y"):
-        arrays = [unpack(values).ravel() for t in traces if (values := _field(t, key)) is not None]
-        if numeric := [array for array in arrays if array.dtype.kind in "fiu"]:
-            parts.append(f"{key} {key_numbers(np.concatenate(numeric))}")
-    return f"{name}: {'; '.join(parts)}"
-
-
-def _field(trace: dict[str, Any], key: str) -> Any:
-    if key.startswith("error"):
-        return trace.get(key, {}).get("array")
-    return trace.get("marker", {}).get(key) if key == "color" else trace.get(key)
+def _describe(traces: list[dict[str, Any]]) -> str:
+    numbers = defaultdict(list)
+    for trace in traces:
+        fields = {a: trace.get(a) for a in "xyz"} | {"color": trace.get("marker", {}).get("color")}
+        fields |= {name: trace.get(name, {}).get("array") for name in ("error_x", "error_y")}
+        for name, values in fields.items():
+            if (array := unpack(values).ravel()).dtype.kind in "fiu":
+                numbers[name].append(array)
+    return "; ".join(f"{name} {key_numbers(np.concatenate(a))}" for name, a in numbers.items())
 
 
 def _rule_lines(layout: dict[str, Any], suffix: str) -> list[str]:

@@ -16,8 +16,8 @@ FONT_FAMILY = "Arial, 'Liberation Sans', Helvetica, sans-serif"
 FONT_SIZE, SMALL_FONT_SIZE, TITLE_FONT_SIZE = 14, 13, 15
 
 # Okabe and Ito's palette for colour-blind readers, with a blue light enough for a dark page.
-BLUE, ORANGE, GREEN, PURPLE = "#2680c2", "#e69f00", "#009e73", "#cc79a7"
-RED, SKY, GREY = "#d55e00", "#56b4e9", "#8a8f98"
+BLUE, ORANGE, GREEN, PURPLE = "#2f8bd0", "#e69f00", "#009e73", "#cc79a7"
+RED, SKY, GREY = "#e0620d", "#56b4e9", "#8a8f98"
 PALETTE: tuple[str, ...] = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY)
 PALETTE += ("#b8ae28", "#8c6bd9", "#a6683c", "#44aa99", "#b0407e", GREY)
 SYMBOLS = ("circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "x")
@@ -27,6 +27,8 @@ TRAIN, TEST, VALIDATION, HIGHLIGHT = BLUE, RED, GREEN, "#e8336d"
 CLEAR = "rgba(0,0,0,0)"
 WASH, GRID, EDGE = (f"rgba(135,140,150,{alpha})" for alpha in (0.13, 0.2, 0.75))
 DARK_TEXT, LIGHT_TEXT = "#1d2129", "#ffffff"
+PAPER, INK = "#fffffe", "#20242c"  # of a finished figure. dark.css knows them by these values.
+TINT = 0.5  # how opaque a map of numbers is, so that points in the same colours stand out from it
 
 # Viridis without its darkest end, which a dark page would swallow.
 SCALE = ("#46408a", "#365f8d", "#287d8e", "#1f9a8a", "#35b779", "#74d055", "#c2df23", "#fde725")
@@ -44,6 +46,7 @@ LAYOUT: dict[str, Any] = {
         "align": "left",
         "font": {"family": FONT_FAMILY, "size": SMALL_FONT_SIZE, "color": LIGHT_TEXT},
     },
+    "margin": dict.fromkeys("lrtb", 0),
     "barmode": "overlay",
     "showlegend": True,
     "modebar": {"bgcolor": "rgba(255,255,255,0.9)", "color": GREY, "activecolor": BLUE},
@@ -61,8 +64,13 @@ AXIS: dict[str, Any] = {
     "minexponent": 5,
     "hoverformat": ",.5~g",
 }
+BARE_AXIS: dict[str, Any] = {"showline": False, "tickcolor": CLEAR}
+TITLE: dict[str, Any] = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "top"}
+TITLE |= {"font": {"size": TITLE_FONT_SIZE, "weight": 600}, "showarrow": False}
+LEGEND: dict[str, Any] = {"xanchor": "left", "yanchor": "bottom", "traceorder": "normal"}
+LEGEND |= {"font": {"size": SMALL_FONT_SIZE}, "bgcolor": CLEAR}
 SCENE: dict[str, Any] = {
-    "camera": {"eye": {"x": -1.35, "y": -1.6, "z": 0.75}, "center": {"z": -0.17}},
+    "camera": {"eye": {"x": -1.35, "y": -1.6, "z": 0.75}, "center": {"z": -0.17}}
 }
 SCENE_AXIS: dict[str, Any] = {
     "gridcolor": GREY,
@@ -82,12 +90,15 @@ COLOUR_BAR: dict[str, Any] = {
     "outlinewidth": 0,
     **{key: AXIS[key] for key in ("tickfont", "exponentformat", "minexponent")},
 }
+FLAT_BAR: dict[str, Any] = {"yanchor": "bottom", "lenmode": "fraction", "thickness": 7}
+FLAT_BAR |= {"ticklabelposition": "outside top", "nticks": 5, "tickangle": 0}
 CONFIG: dict[str, Any] = {
     # JupyterLab resizes figures itself. A "responsive" one would then collapse to no height.
     "responsive": False,
     "displaylogo": False,
     "showSendToCloud": False,
     "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"],
+    "toImageButtonOptions": {"filename": "figure", "scale": 3},  # sharp enough to print
 }
 
 
@@ -128,9 +139,3 @@ def value_colours(values: ArrayLike, limits: tuple[float, float]) -> list[str]:
     stops = np.linspace(0, 1, len(SCALE))
     mixed = [np.interp(places, stops, channel) for channel in np.transpose([*map(channels, SCALE)])]
     return ["#" + rgb.tobytes().hex() for rgb in np.transpose(mixed).round().astype(np.uint8)]
-
-
-def text_colour_on(fill: str) -> str:
-    """Dark or light text, whichever stands out from an opaque fill."""
-    red, green, blue = ((channel / 255) ** 2.2 for channel in channels(fill))
-    return DARK_TEXT if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.26 else LIGHT_TEXT

@@ -1,18 +1,18 @@
 """The tree diagram."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from treelab.plots import marks, theme
-from treelab.plots.figure import Figure, fixed_figure
-from treelab.plots.nodes import hover_text, leaf_limits, node_colours, nodes_of
+from treelab.plots.figure import Figure, fixed_figure, in_rows
+from treelab.plots.nodes import details, leaf_limits, node_colours, nodes_of
 from treelab.plots.panel import Limits, Mark, Panel, axis
 from treelab.plots.summary import key_numbers
 from treelab.plots.text import count, escape, number
+from treelab.plots.theme import WIDTH
 from treelab.plots.tree_layout import LEVEL_GAP, STRIP_HEIGHT, TreeLayout, lay_out
 
 MOST_TREES = 16
@@ -20,21 +20,15 @@ MARGIN = 4  # pixels round the diagram, for outlines
 
 
 def plot_tree(
-    tree: Any,
-    row: Any = None,
-    *,
-    width: float = theme.WIDTH,
-    height: float | None = None,
-    **options: Any,
+    tree: Any, row: Any = None, *, width: float = WIDTH, height: float | None = None, **options: Any
 ) -> Figure:
     """A tree as a diagram, with the path of one `row` if given. Hover on a node for its detail.
 
     The options are those of `tree_panel`.
     """
     panel = tree_panel(tree, row, **options)
-    return fixed_figure(
-        panel, width=width, height=height or _height(tree, 620) + 26 * bool(panel.title)
-    )
+    height = height or _height(tree, 620) + 26 * bool(panel.title)
+    return fixed_figure(panel, width=width, height=height)
 
 
 def plot_trees(
@@ -42,7 +36,7 @@ def plot_trees(
     row: Any = None,
     *,
     columns: int = 2,
-    width: float = theme.WIDTH,
+    width: float = WIDTH,
     height: float | None = None,
 ) -> Figure:
     """Several trees in a grid, on one colour scale. A dict's keys become their titles."""
@@ -60,7 +54,7 @@ def plot_trees(
         tree_panel(tree, row, title=str(title), limits=limits, legend=i == 0)
         for i, (title, tree) in enumerate(trees.items())
     ]
-    rows = [panels[i : i + columns] for i in range(0, len(panels), columns)]
+    rows = in_rows(panels, columns)
     each = 26 + max(_height(tree, 380) for tree in trees.values())
     return fixed_figure(*rows, width=width, height=height or each * len(rows))
 
@@ -140,25 +134,15 @@ def _summary(tree: Any, path_to: int | None, marked: list[int]) -> str:
     return escape("; ".join(parts))
 
 
-@dataclass
 class _Drawing:
     """A laid-out tree as a handful of traces, however many nodes it has."""
 
-    tree: Any
-    layout: TreeLayout
-    limits: Limits
-    path: set[int]
-
-    def __post_init__(self) -> None:
-        self.nodes = nodes = self.tree.node_list_
-        self.boxed = [nodes[i] for i in self.layout.labels]
-        self.dotted = [nodes[i] for i in self.layout.dot_sizes]
+    def __init__(self, tree: Any, layout: TreeLayout, limits: Limits, path: set[int]) -> None:
+        self.tree, self.layout, self.limits, self.path = tree, layout, limits, path
+        self.nodes = nodes = tree.node_list_
+        self.boxed = [nodes[i] for i in layout.labels]
+        self.dotted = [nodes[i] for i in layout.dot_sizes]
         self.has_classes = nodes[0].shares is not None
-        fills = node_colours(self.tree, self.boxed, self.limits, tint=True)
-        self.fills = {
-            node.id: theme.WASH if node.id in self.layout.opened else fill
-            for node, fill in zip(self.boxed, fills, strict=True)
-        }
 
     def traces(self, marked: list[int]) -> list[Mark]:
         on_path = [node for node in self.boxed + self.dotted if node.id in self.path]
@@ -170,7 +154,7 @@ class _Drawing:
             self.strips(),
             self.dots(),
             self.answers(),
-            *self.words(),
+            self.words(),
             *self.rings(marked),
         ]
         return [mark | {"meta": ""} for mark in drawn if len(mark["x"])]
@@ -197,25 +181,17 @@ class _Drawing:
         font = {"size": min(self.layout.style.size, 13), "style": "italic"}
         return marks.labels(x, y, words, textfont=font, opacity=0.75)
 
-    def details(self, nodes: list[Any]) -> dict[str, Any]:
-        return {
-            "name": "nodes",
-            "showlegend": False,
-            "customdata": [node.id for node in nodes],
-            "hovertext": [hover_text(self.tree, node) for node in nodes],
-            "hovertemplate": "%{hovertext}<extra></extra>",
-        }
-
     def boxes(self) -> Mark:
-        ids = list(self.layout.labels)
+        layout, ids = self.layout, list(self.layout.labels)
+        tints = zip(ids, node_colours(self.tree, self.boxed, self.limits), strict=True)
+        fills = [theme.WASH if i in layout.opened else tint for i, tint in tints]
         outline = {
             "color": [theme.HIGHLIGHT if i in self.path else theme.EDGE for i in ids],
             "width": [3 if i in self.path else 1 for i in ids],
         }
-        corners = [self.layout.corners(i) for i in ids]
-        boxes = marks.boxes(corners, [*self.fills.values()], outline, **self.details(self.boxed))
+        boxes = marks.boxes([*map(layout.corners, ids)], fills, outline)
         boxes["marker"]["cornerradius"] = 0 if self.has_classes else 4
-        return boxes
+        return boxes | details(self.tree, self.boxed, "nodes")
 
     def strips(self) -> Mark:
         """Along the foot of each box, a bar divided by the classes' shares."""
@@ -239,29 +215,20 @@ class _Drawing:
         sizes = marks.floats([*layout.dot_sizes.values()])
         dots = marks.points(x, y, "", colours, size=sizes, opacity=1)
         dots["marker"]["line"] = {"width": 0}
-        return dots | self.details(nodes)
+        return dots | details(self.tree, nodes, "nodes")
 
-    def words(self) -> list[Mark]:
-        """Two traces: words on an opaque fill bring their own colour, the rest take the page's."""
-        opaque = [i for i, fill in self.fills.items() if fill.startswith("#")]
-        contrasts = {"color": [theme.text_colour_on(self.fills[i]) for i in opaque]}
-        clear = [i for i in self.fills if i not in opaque]
-        return [self.words_in(clear, {}), self.words_in(opaque, contrasts)]
-
-    def words_in(self, ids: list[int], font: dict[str, Any]) -> Mark:
-        layout, texts = self.layout, []
-        for i in ids:
-            lines = [escape(text) for text in layout.labels[i].lines]
+    def words(self) -> Mark:
+        layout, texts, x, y = self.layout, [], [], []
+        for i, label in layout.labels.items():
+            lines = [escape(text) for text in label.lines]
             if i not in layout.opened:
                 lines[0] = f"<b>{lines[0]}</b>"
             elif not self.has_classes and layout.style.means:
                 lines[-1] = f'<span style="fill-opacity:0.65">{lines[-1]}</span>'
             texts.append("<br>".join(lines))
-        middles = [
-            (layout.y[i] + layout.bottom(i) - STRIP_HEIGHT * self.has_classes) / 2 for i in ids
-        ]
-        font = font | {"size": layout.style.size}
-        return marks.labels([layout.x[i] for i in ids], middles, [], text=texts, textfont=font)
+            x.append(layout.x[i])
+            y.append(layout.y[i] + (label.height - STRIP_HEIGHT * self.has_classes) / 2)
+        return marks.labels(x, y, [], text=texts, textfont={"size": layout.style.size})
 
     def rings(self, marked: list[int]) -> list[Mark]:
         layout = self.layout
@@ -269,9 +236,5 @@ class _Drawing:
         shown = [next(i for i in _ancestry(self.nodes, node) if i in layout.x) for node in marked]
         corners = [layout.corners(i, 2.5) for i in shown if i in layout.labels]
         dots = [i for i in shown if i not in layout.labels]
-        outline = {"color": theme.HIGHLIGHT, "width": 3}
         x, y = [layout.x[i] for i in dots], [layout.y[i] for i in dots]
-        return [
-            marks.boxes(corners, [theme.CLEAR] * len(corners), outline, **marks.SILENT),
-            marks.ring(x, y, size=12) | marks.SILENT,
-        ]
+        return [marks.outlines(corners, width=3), marks.ring(x, y, size=12) | marks.SILENT]

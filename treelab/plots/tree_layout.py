@@ -10,12 +10,10 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from treelab.models.nodes import Node
 from treelab.plots.text import count, number, shorten, text_width
-
-if TYPE_CHECKING:
-    from treelab.models.nodes import Node
 
 SIDE_GAP, LEVEL_GAP, WIDEST_LEVEL_GAP = 7, 27, 54  # between boxes; "yes" and "no" need the second
 PADDING, STRIP_HEIGHT, LINE_SPACING = 5, 6, 1.3
@@ -68,20 +66,11 @@ class TreeLayout:
         return self.y[node] + (self.labels[node].height if node in self.labels else 0)
 
 
-def children(node: "Node") -> tuple[int, ...]:
+def children(node: Node) -> tuple[int, ...]:
     return () if node.left is None or node.right is None else (node.left, node.right)
 
 
-def leaf_counts(nodes: Sequence["Node"]) -> list[int]:
-    """How many leaves lie at or below each node."""
-    leaves = [int(node.split is None) for node in nodes]
-    for node in reversed(nodes):
-        if node.parent is not None:
-            leaves[node.parent] += leaves[node.id]
-    return leaves
-
-
-def value_digits(nodes: Sequence["Node"]) -> int:
+def value_digits(nodes: Sequence[Node]) -> int:
     """Enough digits to tell the nodes' values apart, even when they share a large offset."""
     if nodes[0].shares is not None:
         return 3
@@ -91,10 +80,12 @@ def value_digits(nodes: Sequence["Node"]) -> int:
 
 
 def lay_out(
-    nodes: Sequence["Node"], width: float, height: float, first: Sequence[int] = ()
+    nodes: Sequence[Node], width: float, height: float, first: Sequence[int] = ()
 ) -> TreeLayout:
     """Fit a tree into a panel. If some of it must fold, the nodes `first` are the last to."""
-    leaves, digits = leaf_counts(nodes), value_digits(nodes)
+    digits, leaves = value_digits(nodes), [1] * len(nodes)  # how many lie at or below each node
+    for node in reversed(nodes):
+        leaves[node.id] = sum(leaves[child] for child in children(node)) or 1
 
     @cache
     def label(node: int, is_open: bool, style: Style) -> Label:
@@ -120,7 +111,7 @@ def lay_out(
 
 
 def _label(
-    node: "Node", is_open: bool, style: Style, leaves: int, digits: int, panel_width: float
+    node: Node, is_open: bool, style: Style, leaves: int, digits: int, panel_width: float
 ) -> Label:
     value = number(node.value, digits) if node.shares is None else str(node.value)
     if is_open and node.split is not None:
@@ -152,7 +143,7 @@ def _label(
 class _Packing:
     """One choice of style and of open nodes, packed as tightly as it will go."""
 
-    nodes: Sequence["Node"]
+    nodes: Sequence[Node]
     leaves: list[int]
     layout: TreeLayout
     label: Callable[[int, bool, Style], Label]

@@ -7,10 +7,10 @@ import pandas as pd
 
 from treelab.plots import marks, theme
 from treelab.plots.data import curve_colours
-from treelab.plots.figure import Figure, figure
-from treelab.plots.panel import Limits, Mark, Panel, axis
+from treelab.plots.figure import Figure, figure, in_rows
+from treelab.plots.panel import Limits, Mark, Panel, axis, share_y
 from treelab.plots.scales import is_number
-from treelab.plots.text import escape, metric_title, number, text_width
+from treelab.plots.text import metric_title, number
 
 MOST_LINES, MOST_WHISKERS = 4, 25
 
@@ -29,9 +29,9 @@ def plot_tuning(
     if len(varied) > 2:
         panels = [_profile_panel(result, name) for name in varied]
         panels[0].legend, panels[0].title = True, title
-        columns = 2 if len(panels) == 4 else 3
-        rows = [panels[i : i + columns] for i in range(0, len(panels), columns)]
-        return figure(*rows, height=height + 240 * (len(rows) - 1))
+        rows = in_rows(panels, 2 if len(panels) == 4 else 3)
+        widths, *_ = map(share_y, rows)
+        return figure(*rows, widths=widths, height=height + 240 * (len(rows) - 1))
     is_wide = len(varied) == 2 and len(_values(result, varied[1])) > MOST_LINES
     draw = tuning_map_panel if kind == "map" or (is_wide and not kind) else tuning_curve_panel
     return figure(draw(result, title=title), height=height)
@@ -59,7 +59,7 @@ def tuning_curve_panel(result: Any, *, title: str = "") -> Panel:
         else:
             curve["error_y"] = marks.error_bars(mean - error, mean, mean + error, colour)
         drawn.append(curve)
-    best = results.iloc[_row_of(result, result.best_params)]
+    best = results.iloc[_chosen(result)[0][1]]
     reach = best["mean"] + best["std_error"] * (-1 if result.higher_is_better else 1)
     drawn += [marks.rule(y=reach, dash="dot"), *_choices(result, x, results["mean"].to_numpy())]
     return Panel(drawn, x_axis, axis(_score_title(result)), title)
@@ -69,44 +69,21 @@ def tuning_map_panel(result: Any, *, limits: Limits | None = None, title: str = 
     """Two parameters as a grid of cells. Brighter is better, whichever way the metric runs."""
     names = [name for name in result.parameters if name in _varied(result)]
     names = names if len(names) == 2 else list(result.parameters)[:2]
-    values = [_values(result, name) for name in names]
-    x, y = (
-        pd.Index(v).get_indexer(_texts(result.results[n]))
-        for n, v in zip(names, values, strict=True)
-    )
-    means = result.results["mean"].to_numpy()
-    cells = np.full((len(values[1]), len(values[0])), np.nan)
-    cells[y, x] = means
-    low, high = limits or marks.extent(means)
-    sign = 1 if result.higher_is_better else -1
-    fills = theme.value_colours(
-        sign * np.nan_to_num(means), (low, high) if sign > 0 else (-high, -low)
-    )
-    grid = np.arange(cells.shape[1]), np.arange(cells.shape[0])
-    heatmap = marks.heatmap(*grid, cells, (low, high), _score_title(result), xgap=2, ygap=2)
-    heatmap |= {"reversescale": sign < 0, "hovertemplate": "%{z:,.4~g}<extra></extra>"}
-    texts = ["" if np.isnan(mean) else number(mean) for mean in means]
-
-    def within_cells(width: float, height: float) -> list[Mark]:
-        room = max(text_width(text, theme.SMALL_FONT_SIZE) for text in texts) + 8
-        if room > width / cells.shape[1] or height / cells.shape[0] < 20:
-            return []
-        font = {"size": theme.SMALL_FONT_SIZE, "color": [*map(theme.text_colour_on, fills)]}
-        return [marks.labels(x, y, texts, textfont=font, meta="")]
-
-    drawn: list[Any] = [heatmap, within_cells]
-    for (name, row), (dash, inset) in zip(
-        _chosen(result).items(), (("solid", 0.47), ("dot", 0.41)), strict=True
+    (x, x_axis), (y, y_axis) = (_levels(result, name) for name in names)
+    means = np.full((y.max() + 1, x.max() + 1), np.nan)
+    means[y, x] = result.results["mean"]
+    across, up = map(np.arange, means.T.shape)
+    cells = marks.heatmap(across, up, means, limits, _score_title(result), xgap=2, ygap=2)
+    cells |= {"reversescale": not result.higher_is_better, "hovertemplate": "%{z}<extra></extra>"}
+    if max(means.shape) <= 12:
+        cells["text"] = [["" if np.isnan(mean) else number(mean) for mean in row] for row in means]
+    drawn = [cells | {"texttemplate": "%{text}" * ("text" in cells)}]
+    for (name, row), dash, half in zip(
+        _chosen(result), ("solid", "dot"), (0.47, 0.41), strict=False
     ):
-        corners = (
-            x[row] + inset * np.array([-1, 1, 1, -1, -1]),
-            y[row] + inset * np.array([-1, -1, 1, 1, -1]),
-        )
-        drawn.append(
-            marks.line(*corners, name, theme.HIGHLIGHT, width=3.5, dash=dash, **marks.SILENT)
-        )
-    axes = [axis(n, (-0.5, len(v) - 0.5), labels=v) for n, v in zip(names, values, strict=True)]
-    return Panel(drawn, axes[0], axes[1], title)
+        corners = x[row] - half, x[row] + half, y[row] - half, y[row] + half
+        drawn.append(marks.outlines(corners, name, dash=dash))
+    return Panel(drawn, x_axis, y_axis, title)
 
 
 def _profile_panel(result: Any, name: str) -> Panel:
@@ -161,38 +138,42 @@ def _positions(result: Any, name: str) -> tuple[np.ndarray, dict[str, Any]]:
             few = len(distinct) <= 7 and len(result.parameters) < 3 and title == name
             ticks = {"tickvals": distinct.tolist(), "tickformat": ",.4~g"} if few else {}
             return x, axis(title, log=log, **(ticks if log or few else marks.whole_ticks(x)))
+    return _levels(result, name)
+
+
+def _levels(result: Any, name: str) -> tuple[np.ndarray, dict[str, Any]]:
+    """The same, with the values evenly spaced."""
     values = _values(result, name)
-    return pd.Index(values).get_indexer(_texts(column)), axis(name, labels=values)
+    places = pd.Index(values).get_indexer(_texts(result.results[name]))
+    return places, axis(name, (-0.5, len(values) - 0.5), labels=values)
 
 
-def _row_of(result: Any, params: dict[str, Any]) -> int:
-    matches = np.ones(len(result.results), dtype=bool)
-    for name in result.parameters:
-        column = result.results[name]
-        matches &= (column.isna() if pd.isna(params[name]) else column == params[name]).to_numpy()
-    return int(np.flatnonzero(matches)[0])
-
-
-def _chosen(result: Any) -> dict[str, int]:
+def _chosen(result: Any) -> list[tuple[str, int]]:
+    """The rows of the best and, where it is known, the simplest within one standard error."""
     choices = {"best": result.best_params, "simplest within one SE": result.one_se_params}
-    return {name: _row_of(result, params) for name, params in choices.items()}
+    table = result.results[list(result.parameters)]
+    return [(name, _row_of(table, params)) for name, params in choices.items() if params]
+
+
+def _row_of(table: pd.DataFrame, params: dict[str, Any]) -> int:
+    same = [c.isna() if pd.isna(params[str(k)]) else c == params[str(k)] for k, c in table.items()]
+    return int(np.all(same, axis=0).argmax())
 
 
 def _choices(result: Any, x: np.ndarray, y: np.ndarray) -> list[Mark]:
-    styles = ((15, "circle"), (22, "diamond"))
+    styles = zip(_chosen(result), (15, 22), ("circle", "diamond"), strict=False)
     return [
-        marks.ring(x[row], y[row], name, size=size, shape=shape) | _hover(result, np.array([row]))
-        for (name, row), (size, shape) in zip(_chosen(result).items(), styles, strict=True)
+        marks.ring(x[row], y[row], name, size=size, shape=shape) | _hover(result, [row])
+        for (name, row), size, shape in styles
     ]
 
 
-def _hover(result: Any, rows: np.ndarray) -> dict[str, Any]:
+def _hover(result: Any, rows: Any) -> dict[str, Any]:
     results = result.results.iloc[rows]
-    lines = [[escape(f"{name} = {v}") for v in _texts(results[name])] for name in result.parameters]
+    lines = [name + " = " + _texts(results[name]) for name in result.parameters]
     scores = zip(results["mean"], results["std_error"], strict=True)
     lines.append([f"{number(mean, 4)} ± {number(error, 2)}" for mean, error in scores])
-    texts = ["<br>".join(parts) for parts in zip(*lines, strict=True)]
-    return {"hovertext": texts, "hovertemplate": "%{hovertext}<extra></extra>"}
+    return marks.hover(map("\n".join, zip(*lines, strict=True)))
 
 
 def _score_title(result: Any) -> str:
