@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from html import unescape
 from typing import Any
 
@@ -95,6 +95,8 @@ def arrange(
         place.area.top = max(p.area.top for p in framed if p.cell.top == place.cell.top)
         place.area.bottom = min(p.area.bottom for p in framed if p.cell.bottom == place.cell.bottom)
     layout = theme.LAYOUT | {"height": height, "shapes": [], "annotations": []}
+    # With these, a page too narrow for the figure can stack its panels.
+    layout["meta"] = {"width": width, "cells": [[*map(round, astuple(c))] for _, c in cells]}
     figure = {"data": [], "layout": layout}
     for i, place in enumerate(places, 1):
         place.draw(figure, str(i) if i > 1 else "")
