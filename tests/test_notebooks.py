@@ -51,8 +51,8 @@ def test_student_notebook_reads_well_with_no_kernel(lesson):
 
 
 @each_lesson
-def test_every_solution_is_correct(lesson):
-    verdicts = build.verdicts(build.execute(lessons.notebook(lesson, True), lessons.NOTEBOOKS))
+def test_every_solution_is_correct(lesson, solved):
+    verdicts = solved(lesson)["verdicts"]
     assert verdicts.keys() == exercises_of(lesson)
     assert {name: v for name, v in verdicts.items() if v not in ("correct", "recorded")} == {}
 

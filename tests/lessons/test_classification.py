@@ -1,7 +1,6 @@
 """What lesson 4 says about its results, checked on the notebook's own variables."""
 
 import re
-import runpy
 
 import numpy as np
 import pytest
@@ -13,8 +12,8 @@ from treelab.explore import Click
 
 
 @pytest.fixture(scope="module")
-def notebook():
-    return runpy.run_path(str(source_path("04_classification")))
+def notebook(solved):
+    return solved("04_classification")
 
 
 def counts(explorer, **settings):

@@ -5,19 +5,13 @@ import pandas as pd
 import pytest
 
 import treelab as tl
-from tools.lessons import make_notebook, read_source
 from treelab.explore.explorers.dependence import interaction_share
 from treelab.plots.arrays import unpack
 
 
 @pytest.fixture(scope="module")
-def lesson():
-    """The solved notebook's names."""
-    names = {}
-    for cell in make_notebook(read_source("05_partial_dependence"), solved=True).cells:
-        if cell.cell_type == "code" and "tl.progress" not in cell.source:
-            exec(cell.source, names)
-    return names
+def lesson(solved):
+    return solved("05_partial_dependence")
 
 
 def test_the_students_functions_agree_with_the_library(lesson):

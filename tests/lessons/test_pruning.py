@@ -1,6 +1,5 @@
 """What lesson 3 says about its results, checked on the notebook's own variables."""
 
-import runpy
 from functools import reduce
 
 import numpy as np
@@ -8,14 +7,13 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 import treelab as tl
-from tools.lessons import source_path
 from treelab.explore import Click
 from treelab.plots.arrays import unpack
 
 
 @pytest.fixture(scope="module")
-def notebook():
-    return runpy.run_path(str(source_path("03_pruning")))
+def notebook(solved):
+    return solved("03_pruning")
 
 
 @pytest.fixture

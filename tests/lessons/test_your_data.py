@@ -1,7 +1,6 @@
 """What lesson 10 says about its results, and that its template takes other files."""
 
 import re
-import sys
 
 import pytest
 
@@ -14,17 +13,8 @@ PROSE = "\n".join(cell.source for cell in CELLS if cell.cell_type == "markdown")
 
 
 @pytest.fixture(scope="module")
-def lesson(tmp_path_factory):
-    """The student notebook's names, run in an empty folder with no scikit-learn."""
-    names, folder = {}, tmp_path_factory.mktemp("workbook")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        for module in ["sklearn", *(name for name in sys.modules if name.startswith("sklearn."))]:
-            patch.setitem(sys.modules, module, None)
-        for cell in CODE:
-            exec(cell, names)
-    assert not list(folder.iterdir()), "the lesson wrote into the student's folder"
-    return names
+def lesson(solved):
+    return solved("10_your_data")
 
 
 @pytest.mark.parametrize("seed", range(3))
