@@ -28,7 +28,7 @@ def solved(tmp_path_factory):
         with pytest.MonkeyPatch.context() as patch:
             patch.chdir(folder)
             patch.setattr(tl, "check", check)
-            patch.setattr(Figure, "show", repr)
+            patch.setattr(Figure, "show", lambda figure: None)
             for module in ["sklearn", *(m for m in sys.modules if m.startswith("sklearn."))]:
                 patch.setitem(sys.modules, module, None)
             for cell in lessons.notebook(lesson, solved=True).cells:
