@@ -34,8 +34,8 @@ def by_hand(model, X, point):
 @pytest.mark.parametrize("kind", REGRESSORS + CLASSIFIERS)
 @pytest.mark.parametrize("features", FEATURES, ids="+".join)
 def test_equals_brute_force(kind, features, monkeypatch):
-    monkeypatch.setattr(dependence, "BATCH_CELLS", 200)
-    monkeypatch.setattr(surfaces, "CANVAS_CELLS", 700)
+    monkeypatch.setattr(dependence, "BATCH_CELLS", 20)
+    monkeypatch.setattr(surfaces, "CELLS_AT_ONCE", 700)
     X, y = example((2 + len(features[0]) % 2) * kind.predicts_classes)
     model = small(kind).fit(X, y)
     average = tl.partial_dependence(model, X, features, grid_size=3)
@@ -46,6 +46,18 @@ def test_equals_brute_force(kind, features, monkeypatch):
     ice = tl.partial_dependence(model, X, features, grid_size=3, kind="ice")
     assert ice.row.tolist() == np.arange(50).repeat(len(average)).tolist()
     np.testing.assert_allclose(ice[outputs], np.concatenate(expected.swapaxes(0, 1)), atol=1e-9)
+
+
+@pytest.mark.parametrize("n", [62, 63, 64, 126, 300])
+def test_rows_in_several_blocks_equal_brute_force(n):
+    X, y = mixed_table(2, n=n)
+    model = small(tl.ForestRegressor).fit(X, y)
+    X.loc[::7, ["smooth", "colour"]] = [np.nan, "never seen"]
+    average = tl.partial_dependence(model, X, "gappy", grid_size=3)
+    expected = np.hstack([by_hand(model, X, {"gappy": value}) for value in average.gappy])
+    np.testing.assert_allclose(average.prediction, expected.mean(axis=0))
+    ice = tl.partial_dependence(model, X, "gappy", grid_size=3, kind="ice")
+    np.testing.assert_allclose(ice.prediction, expected.ravel(), atol=1e-9)
 
 
 def test_a_grid_of_ones_own_may_be_unordered_on_a_threshold_or_missing():
