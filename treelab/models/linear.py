@@ -32,22 +32,24 @@ class FittedLine:
     coefficients: Floats  # the intercept first
 
     def design(self, points: Points) -> Floats:
-        standard = np.nan_to_num((_expanded(self.schema, points) - self.centres) / self.scales)
-        return np.column_stack([np.ones(len(standard)), standard])
+        """(d, n), with a row of ones first."""
+        standard = (_expanded(self.schema, points) - self.centres[:, None]) / self.scales[:, None]
+        standard[np.isnan(standard)] = 0
+        return np.vstack([np.ones(points.n_rows), standard])
 
     def predict(self, points: Points) -> Floats:
-        scores = self.design(points) @ self.coefficients
-        return scores if self.schema.classes is None else np.exp(_log_softmax(scores))
+        scores = self.coefficients.T @ self.design(points)
+        return scores if self.schema.classes is None else _softmax(scores).T
 
 
 def _expanded(schema: Schema, points: Points) -> Floats:
     cells = points.n_rows * sum(max(len(c.levels), 1) for c in schema.columns)
     limits.check_limit(cells, limits.MAX_CELLS, "cells in a linear model's table", TOO_WIDE)
     blocks = []
-    for column, values in zip(schema.columns, points.values[:, :, None], strict=True):
-        indicators = values == np.arange(len(column.levels))
+    for column, values in zip(schema.columns, points.values, strict=True):
+        indicators = values == np.arange(len(column.levels))[:, None]
         blocks.append(np.where(values >= 0, indicators, np.nan) if column.levels else values)
-    return np.hstack(blocks)
+    return np.vstack(blocks)
 
 
 class Linear(Estimator):
@@ -60,22 +62,24 @@ class Linear(Estimator):
         limits.check_limit(size, limits.MAX_COEFFICIENTS, "linear coefficients", TOO_WIDE)
         weight = np.ones(len(data.y)) if data.weight is None else data.weight
         raw = _expanded(data.schema, data.points)
-        known = np.where(np.isnan(raw), 0, weight[:, None])
-        share = known / np.where(known.any(axis=0), known.sum(axis=0), 1)
-        centres = np.nansum(share * raw, axis=0)
+        is_known = ~np.isnan(raw)
+
+        def mean(values: Floats) -> Floats:
+            return np.where(is_known, values, 0) @ weight / np.maximum(is_known @ weight, 1e-300)
+
+        centres = mean(raw)
         # The rounding in a constant column's mean must not be blown up into a predictor.
-        varies = (span := np.fmax.reduce(raw) - np.fmin.reduce(raw)) > 0
+        varies = (span := np.fmax.reduce(raw, axis=1) - np.fmin.reduce(raw, axis=1)) > 0
         # In units of the span, the squares of very large or small numbers stay in range.
         span = np.where(varies, span, np.inf)
-        spreads = np.sqrt(np.nansum(share * ((raw - centres) / span) ** 2, axis=0))
+        spreads = np.sqrt(mean(((raw - centres[:, None]) / span[:, None]) ** 2))
         scales = span * np.where(varies & ~np.array(is_level), spreads, 1)
         line = FittedLine(data.schema, self.get_params(), centres, scales, np.empty(0))
         design = line.design(data.points)
         if self.predicts_classes:
-            targets = np.eye(data.n_classes)[data.y]
-            return replace(line, coefficients=_newton(design, targets, weight, self.ridge))
+            return replace(line, coefficients=_newton(design, data.y, weight, self.ridge).T)
         root = np.sqrt(weight)
-        best = np.linalg.lstsq(design * root[:, None], data.y * root, rcond=1e-10)[0]
+        best = np.linalg.lstsq((design * root).T, data.y * root, rcond=1e-10)[0]
         return replace(line, coefficients=best)
 
 
@@ -95,27 +99,28 @@ class LinearClassifier(Linear, Classifier):
     class_weight: Any = None
 
 
-def _newton(design: Floats, targets: Floats, weight: Floats, ridge: float) -> Floats:
-    """The (d, K) coefficients for a (n, d) design and one-hot (n, K) targets."""
-    penalty = np.append(0, np.full(design.shape[1] - 1, ridge))[:, None]  # the intercept is free
-    weighted = design.T * weight
+def _newton(design: Floats, y: Ints, weight: Floats, ridge: float) -> Floats:
+    """The (K, d) coefficients for a (d, n) design."""
+    penalty = np.append(0, np.full(len(design) - 1, ridge))  # the intercept is free
+    weighted, rows = (design * weight).T, np.arange(len(y))
 
-    def loss(beta: Floats) -> float:
-        fits = (targets * _log_softmax(design @ beta)).sum(axis=1)
-        return np.sum(penalty * beta**2) / 2 - weight @ fits
+    def loss_and_shares(beta: Floats) -> tuple[float, Floats]:
+        shares = _softmax(beta @ design)
+        return np.sum(penalty * beta**2) / 2 - weight @ np.log(shares[y, rows] + 1e-300), shares
 
-    beta = np.zeros((design.shape[1], targets.shape[1]))
-    now = loss(beta)
+    beta = np.zeros((y.max() + 1, len(design)))
+    beta[:, 0] = np.log(np.bincount(y, weight))
+    observed = (np.arange(len(beta))[:, None] == y) @ weighted
+    loss, shares = loss_and_shares(beta)
     with progress_bar(None, "Logistic regression") as tick:
         for _ in range(MOST_NEWTON_STEPS):
-            shares = np.exp(_log_softmax(design @ beta))
-            gradient = weighted @ (shares - targets) + penalty * beta
+            gradient = shares @ weighted - observed + penalty * beta
             step = _newton_step(design, weighted, shares, penalty, gradient)
-            if np.vdot(step, gradient) <= 1e-10 * now:
+            if np.vdot(step, gradient) <= 1e-10 * loss + 1e-14 * weight.sum():  # or mere rounding
                 return beta - step
-            while (after := loss(beta - step)) > now:  # far from the optimum, a step can overshoot
-                step /= 2
-            beta, now = beta - step, after
+            while (after := loss_and_shares(beta - step))[0] > loss:
+                step /= 2  # far from the optimum, a step can overshoot
+            beta, (loss, shares) = beta - step, after
             tick(1)
     raise ValueError("The logistic regression did not converge. Use a larger ridge.")
 
@@ -125,21 +130,27 @@ def _newton_step(
 ) -> Floats:
     """Solve hessian @ step = gradient by conjugate gradients, which never write the hessian out.
 
-    It has (d K)² cells. Its K diagonal blocks, which are small, serve as the preconditioner.
+    It has (K d)² cells. Were every row's shares alike, it would be the Kronecker product of a
+    K × K and a d × d matrix, whose eigenvectors invert it. That serves as the preconditioner.
     """
-    blocks = np.array([(weighted * each) @ design for each in (shares * (1 - shares)).T])
-    inverses = np.linalg.inv(blocks + np.diag(penalty[:, 0] + 1e-12 * (1 + blocks.max())))
+    by_row = shares * weighted[:, 0]
+    class_values, class_axes = np.linalg.eigh(np.diag(by_row.sum(axis=1)) - by_row @ shares.T)
+    gram = (design * (1 - np.einsum("kn,kn->n", shares, shares))) @ weighted
+    column_values, column_axes = np.linalg.eigh(gram / (gram[0, 0] + 1e-300))
+    values = abs(np.outer(class_values, column_values)) + penalty[-1]
 
     def curvature(move: Floats) -> Floats:
-        change = shares * (design @ move)
-        return weighted @ (change - shares * change.sum(axis=1, keepdims=True)) + penalty * move
+        change = move @ design
+        change -= np.einsum("kn,kn->n", change, shares)
+        change *= shares
+        return change @ weighted + penalty * move
 
     step, direction, residual, sizes = 0 * gradient, 0 * gradient, gradient.copy(), [np.inf]
     for _ in range(2 * gradient.size):
-        guess = np.einsum("kij,jk->ik", inverses, residual)
-        guess -= guess.mean(axis=1, keepdims=True)  # adding to every score would change nothing
+        guess = class_axes @ (class_axes.T @ residual @ column_axes / values) @ column_axes.T
+        guess -= guess.mean(axis=0)  # adding to every score would change nothing
         sizes.append(np.vdot(guess, residual))
-        if sizes[-1] <= sizes[1] * np.clip(sizes[1], 1e-8, 0.01):  # roughly, until near the end
+        if sizes[-1] <= sizes[1] * np.clip(sizes[1], 1e-4, 0.1):  # roughly, until near the end
             break
         direction = guess + direction * (sizes[-1] / sizes[-2])
         bend = curvature(direction)
@@ -148,6 +159,7 @@ def _newton_step(
     return step
 
 
-def _log_softmax(scores: Floats) -> Floats:
-    shifted = scores - scores.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+def _softmax(scores: Floats) -> Floats:
+    """Down the columns of (K, n) scores."""
+    shares = np.exp(scores - scores.max(axis=0))
+    return shares / shares.sum(axis=0)
