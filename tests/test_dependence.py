@@ -92,6 +92,7 @@ def test_any_model_with_predict_and_whole_number_columns(as_table):
         ({"features": "smoth"}, "'smoth' is not one of the predictors. Choose from"),
         ({"features": ["few", "few"]}, "one predictor or two different ones"),
         ({"grid_size": 10**9}, "grid points is past"),
+        *[({"grid": grid}, "grid must map") for grid in (np.arange(3), {"few": 5}, {"few": []})],
         ({"kind": "mean"}, "kind must be"),
     ],
 )
@@ -99,3 +100,21 @@ def test_bad_input(change, message):
     X, y = example(0)
     with pytest.raises(ValueError, match=message):
         tl.partial_dependence(tl.TreeRegressor().fit(X, y), X, **{"features": "few"} | change)
+
+
+def test_ordered_levels_are_shown_in_their_order():
+    levels = ["low", "middle", "high"]
+    table = pd.DataFrame({"x": pd.Categorical(levels, levels, ordered=True)})
+    tree = tl.TreeRegressor().fit(table, [1, 2, 3])
+    found = tl.partial_dependence(tree, table, "x")
+    assert found.to_dict("list") == {"x": levels, "prediction": [1, 2, 3]}
+    assert list(tl.plot_partial_dependence(tree, table, "x").layout.xaxis.ticktext) == levels
+
+
+def test_no_two_columns_of_the_result_share_a_name():
+    table = pd.DataFrame({"row": [0, 1], "prediction": [1, 0]})
+    tree = tl.TreeRegressor().fit(table, [3, 5])
+    curves = tl.partial_dependence(tree, table, "row", kind="ice")
+    assert list(curves) == ["row_", "row", "prediction"]
+    with pytest.raises(ValueError, match="two columns 'prediction'"):
+        tl.partial_dependence(tree, table, "prediction")

@@ -1,6 +1,5 @@
 """What every estimator promises, and its place in scikit-learn."""
 
-import pickle
 import subprocess
 import sys
 
@@ -24,6 +23,7 @@ EXPECTED_FAILURES = {
     "check_supervised_y_2d": "wants scikit-learn's own warning for a column-vector y",
 }
 RESAMPLED = {"check_sample_weight_equivalence_on_dense_data": "repeats change a resample"}
+TABLE, Y = mixed_table(1, n=300)
 
 
 def example(kind, seed=1, n=80):
@@ -54,13 +54,6 @@ def test_pipeline_grid_search_and_cross_validation(kind):
     search = GridSearchCV(make_pipeline(StandardScaler(), small(kind)), {depth: [0, 3]}, cv=3)
     assert search.fit(X, y).best_params_ == {depth: 3}
     assert cross_val_score(small(kind), X, y, cv=3).mean() > 0.5
-
-
-@every_kind
-def test_pickles(kind):
-    X, y = example(kind)
-    model = small(kind).fit(X, y)
-    assert (numbers(pickle.loads(pickle.dumps(model)), X) == numbers(model, X)).all()
 
 
 @every_kind
@@ -185,3 +178,45 @@ def test_importing_treelab_loads_no_heavy_library():
     heavy = "{'plotly', 'ipywidgets', 'sklearn'}"
     code = f"import sys, treelab.api; sys.exit(bool({heavy} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_parameters_go_by_name():
+    with pytest.raises(TypeError, match=r"by name.*TreeRegressor\(\).fit\(X, y\)"):
+        tl.TreeRegressor(TABLE, Y)
+
+
+@pytest.mark.parametrize("kind", [tl.ForestRegressor, tl.BoostingRegressor])
+@pytest.mark.filterwarnings("error")
+def test_narrow_numpy_parameters_do_not_overflow(kind):
+    given = {"n_estimators": 100, "max_depth": 8, "min_samples_leaf": 70, "random_state": 3}
+    model = kind(**{name: np.int8(value) for name, value in given.items()}).fit(TABLE, Y)
+    expected = kind(**given).fit(TABLE, Y)
+    assert model.predict(TABLE).tolist() == expected.predict(TABLE).tolist()
+    assert (
+        model.first(np.uint8(5)).predict(TABLE).tolist()
+        == expected.first(5).predict(TABLE).tolist()
+    )
+    assert type(model.max_depth) is np.int8
+    assert len(tl.kfold(TABLE, np.int8(100))) == 100
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_boosting_that_diverges_says_so():
+    model = tl.BoostingRegressor(n_estimators=500, learning_rate=2, subsample=0.1, random_state=0)
+    with pytest.raises(ValueError, match=r"diverged.*smaller learning_rate"):
+        model.fit(TABLE, Y * 1e90)
+
+
+@pytest.mark.parametrize("sizes", [[], 5])
+def test_fitting_gradually_needs_a_list_of_sizes(sizes):
+    with pytest.raises(ValueError, match="sizes must list"):
+        tl.ForestRegressor().fit_gradually(TABLE, Y, sizes)
+
+
+def test_the_limits_on_an_ensemble_count_its_classes():
+    with pytest.raises(ValueError, match="past treelab's limit"):
+        tl.ForestRegressor(n_estimators=10**400).fit(TABLE, Y)
+    X, forest = np.arange(10_000)[:, None], tl.ForestClassifier()
+    assert next(forest.fit_gradually(X, X[:, 0] // 5000, [1, 5000])).n_estimators_ == 1
+    with pytest.raises(ValueError, match="possible nodes of 100 classes is past"):
+        next(forest.fit_gradually(X, X[:, 0] % 100, [1, 5000]))

@@ -56,3 +56,32 @@ def test_refusals():
         tl.LinearClassifier(ridge=0).fit([[0], [1]], [0, 1])
     with pytest.raises(ValueError, match="baseline=False"):
         tl.LinearClassifier().fit(np.eye(400), np.arange(400) % 10)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_units_make_no_difference(unit):
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    predicted = tl.LinearRegressor().fit(X * unit, X.sum(axis=1)).predict(X * unit)
+    np.testing.assert_allclose(predicted, X.sum(axis=1))
+
+
+@pytest.mark.parametrize(
+    ("kind", "target"), [(tl.LinearRegressor, "body_mass_g"), (tl.LinearClassifier, "species")]
+)
+def test_whole_weights_equal_repeated_rows(kind, target):
+    X, y, weight = PENGUINS.drop(columns=target), PENGUINS[target], np.arange(len(PENGUINS)) % 4
+    rows = np.arange(len(X)).repeat(weight)
+    both = kind().fit(X, y, weight), kind().fit(X.iloc[rows], y.iloc[rows])
+    np.testing.assert_allclose(
+        *(getattr(m, "predict_proba", m.predict)(X) for m in both), atol=1e-7
+    )
+
+
+def test_fifty_classes_reach_the_optimum():
+    rng = np.random.default_rng(0)
+    X = StandardScaler().fit_transform(rng.normal(size=(500, 4)))
+    y = (X[:, 0] + rng.normal(size=500)).argsort().argsort() // 10
+    expected = LogisticRegression(solver="newton-cg", tol=1e-12).fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(
+        tl.LinearClassifier().fit(X, y).predict_proba(X), expected, atol=1e-6
+    )

@@ -29,10 +29,6 @@ def fitted(x, y=(0, 1), **options):
     return tl.TreeRegressor().fit(column(x, **options), y)
 
 
-def dependence(**options):
-    return tl.partial_dependence(TREE, NUMBERS, "a", **options)
-
-
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -44,9 +40,6 @@ def dependence(**options):
         (lambda: TREE.score(NUMBERS, SIGN), "y must hold numbers"),
         (lambda: TREE.score(NUMBERS, NUMBERS), "one value per row"),
         (lambda: CLASSIFIER.score(NUMBERS, (TOTAL > 0).astype(int)), "could never match"),
-        (lambda: tl.ForestRegressor(n_estimators=10**400).fit(X, Y), "past treelab's limit"),
-        (lambda: tl.ForestRegressor().fit_gradually(X, Y, []), "sizes must list"),
-        (lambda: tl.ForestRegressor().fit_gradually(X, Y, 5), "sizes must list"),
         (lambda: tl.tune(tl.TreeRegressor, DEPTHS, X, Y), r"brackets: TreeRegressor\(\)"),
         (lambda: tl.tune(DEPTHS, TREE, X, Y), "order of the arguments"),
         (lambda: tl.permutation_importance(X, Y, TREE), "order of the arguments"),
@@ -58,9 +51,6 @@ def dependence(**options):
         (lambda: tl.permutation_importance(CLASSIFIER, NUMBERS, SIGN, accuracy_score), "lower is"),
         (lambda: tl.tune(SVC(), {"C": [1]}, NUMBERS, SIGN), 'Use metric="accuracy"'),
         (lambda: tl.partial_dependence(SVC().fit(NUMBERS, SIGN), NUMBERS, "a"), "predict_proba"),
-        (lambda: dependence(grid=np.arange(3)), "grid must map"),
-        (lambda: dependence(grid={"a": 5}), "grid must map"),
-        (lambda: dependence(grid={"a": []}), "grid must map"),
         (lambda: tl.split(X, random_state=1.5), "random_state must be"),
         (lambda: tl.kfold(X, random_state=-1), "random_state must be"),
         (lambda: tl.compare({"tree": TREE}, X, Y, X, Y, random_state="a"), "random_state must be"),
@@ -74,11 +64,6 @@ def dependence(**options):
 def test_the_error_names_the_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call()
-
-
-def test_parameters_go_by_name():
-    with pytest.raises(TypeError, match=r"by name.*TreeRegressor\(\).fit\(X, y\)"):
-        tl.TreeRegressor(X, Y)
 
 
 def test_long_whole_numbers_that_stay_apart_are_fine():
@@ -123,25 +108,6 @@ def test_tuples_are_levels():
 def test_masked_values_are_missing():
     masked = np.ma.masked_array([[1.0], [2], [3]], [[0], [1], [0]])
     assert "x0 is missing" in tl.TreeRegressor().fit(masked, [0, 9, 0]).rules()[1]
-
-
-@pytest.mark.parametrize("kind", [tl.ForestRegressor, tl.BoostingRegressor])
-@pytest.mark.filterwarnings("error")
-def test_narrow_numpy_parameters_do_not_overflow(kind):
-    given = {"n_estimators": 100, "max_depth": 8, "min_samples_leaf": 70, "random_state": 3}
-    model = kind(**{name: np.int8(value) for name, value in given.items()}).fit(X, Y)
-    expected = kind(**given).fit(X, Y)
-    assert model.predict(X).tolist() == expected.predict(X).tolist()
-    assert model.first(np.uint8(5)).predict(X).tolist() == expected.first(5).predict(X).tolist()
-    assert type(model.max_depth) is np.int8
-    assert len(tl.kfold(X, np.int8(100))) == 100
-
-
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_boosting_that_diverges_says_so():
-    model = tl.BoostingRegressor(n_estimators=500, learning_rate=2, subsample=0.1, random_state=0)
-    with pytest.raises(ValueError, match=r"diverged.*smaller learning_rate"):
-        model.fit(X, Y * 1e90)
 
 
 def test_compare_scores_a_pruned_tree_as_pruned():
@@ -191,30 +157,6 @@ def test_refine_stays_within_what_the_model_accepts(model, grid):
 def test_results_tell_one_predictor_from_all_of_them():
     result = tl.tune(tl.ForestRegressor(n_estimators=2), {"max_features": [1, 1.0]}, X, Y, folds=2)
     assert list(map(repr, result.results["max_features"])) == ["1", "1.0"]
-
-
-def test_ordered_levels_are_shown_in_their_order():
-    levels = ["low", "middle", "high"]
-    table = column(pd.Categorical(levels, levels, ordered=True))
-    tree = tl.TreeRegressor().fit(table, [1, 2, 3])
-    found = tl.partial_dependence(tree, table, "x")
-    assert found.to_dict("list") == {"x": levels, "prediction": [1, 2, 3]}
-    assert list(tl.plot_partial_dependence(tree, table, "x").layout.xaxis.ticktext) == levels
-
-
-def test_no_two_columns_of_partial_dependence_share_a_name():
-    table = NUMBERS.set_axis(["row", "prediction", "c"], axis=1)
-    tree = tl.TreeRegressor().fit(table, TOTAL)
-    curves = tl.partial_dependence(tree, table, "row", kind="ice")
-    assert list(curves) == ["row_", "row", "prediction"]
-    with pytest.raises(ValueError, match="two columns 'prediction'"):
-        tl.partial_dependence(tree, table, "prediction")
-
-
-@pytest.mark.parametrize("unit", [1e-200, 1e200])
-def test_the_linear_baseline_ignores_units(unit):
-    predicted = tl.LinearRegressor().fit(NUMBERS * unit, TOTAL).predict(NUMBERS * unit)
-    np.testing.assert_allclose(predicted, TOTAL)
 
 
 def test_split_takes_odd_tables_and_strata():
