@@ -75,7 +75,7 @@ def test_a_saved_notebook_reopens_with_no_dead_widget(lab, how):
     if how == "page reloaded":
         lab.reload()
     lab.open(name)
-    lab.page.get_by_text("Run this cell to bring the explorer back").wait_for()
+    lab.page.get_by_text("Run All Cells to bring the explorer back").wait_for()
     lab.run_all()
     assert_alive(lab)
 

@@ -8,7 +8,8 @@ from typing import Any
 from IPython import get_ipython
 from IPython.display import display, update_display
 
-LAST_VIEW = "treelab_view"  # The key of an output's metadata under which a view is saved.
+from treelab.saving import LAST_VIEW
+
 SETTLING = 0.5  # Seconds for which a view must stand before it is worth saving.
 
 _held: dict[str, tuple[str, list[Any]]] = {}  # For each cell, its latest run and that's explorers.
