@@ -12,8 +12,9 @@
 # - say when a tree is easier to read than a linear model.
 #
 # This lesson takes about 20 minutes. You need linear regression, the idea of cross-validation, and
-# a little pandas. Where we say "the lecture", we mean Joshua Loftus's *Tree methods and model
-# averaging*, which the workbook follows. You can do without its slides.
+# enough Python for loops, functions and a little pandas. Recursion, covariance and logistic regression
+# come up later, and each is explained where it is first needed. The workbook follows Joshua Loftus's
+# lecture *Tree methods and model averaging*, but you can do without its slides.
 #
 # ## 0.1 Check your set-up
 #
@@ -59,6 +60,9 @@ print(f"{len(penguins)} penguins, {trial.n_leaves_} leaves, RMSE {error:.0f} g")
 # | [8. Boosting](08_boosting.ipynb) | How do weak trees add up to a strong model? | The boosting loop |
 # | [9. Tuning](09_tuning.ipynb) | Which model is best, and how sure can we be? | Cross-validation |
 # | [10. Your data](10_your_data.ipynb) | How does a whole project go? | A tuned, explained model |
+# | [11. Rare classes](11_rare_classes.ipynb) | What if the class that matters is rare? | A threshold from costs |
+# | [12. Boosting in practice](12_boosting_in_practice.ipynb) | What do xgboost and LightGBM add, and why this prediction? | AdaBoost, and Shapley values |
+# | [13. Inside the engine](13_inside_the_engine.ipynb) | How do lesson 1's loops become fast? | The running-sum search |
 #
 # ## 0.3 A rule is a tree
 #
@@ -122,7 +126,7 @@ tl.check("vaccine_path", answer)
 # ### Question: which is easier to read?
 #
 # You must tell someone why they have to wait. Would you rather have the tree or the linear model? Is
-# there anything that the other one shows better? Write two sentences between the quotes. Written
+# there anything that the other one shows better? Write two sentences between the triple quotes. Written
 # answers are kept, not marked, and you are then shown what a good one covers.
 
 # %%
@@ -160,6 +164,10 @@ tl.plot_scatter(penguins, "flipper_length_mm", "bill_length_mm", color="species"
 #
 # ### Question: a deeper tree
 #
+# You will often be asked to guess before you look, since a surprise is what you remember. The result
+# waits below, in hidden cells. Once you have guessed, click **cells hidden**, or go on with
+# **Shift + Enter**. Open every one: the lesson carries on inside.
+#
 # **Predict.** With one question, the prediction is a single step. What will it look like with eight?
 #
 # OPTIONS deeper_steps
@@ -184,6 +192,7 @@ tl.explore.first()
 # - Click in the figure to ask for a prediction there. Does it change between 180 mm and 190 mm at depth 2?
 #
 # **Goal.** Find the shallowest tree whose RMSE, the typical size of a miss, is under 380 g.
+# ### Exercise: a tree as nested ifs
 #
 # Here is the tree of depth 2 as a diagram. Each leaf shows its prediction, and the number of
 # penguins, $n$, whose mean that is.
@@ -192,8 +201,6 @@ tl.explore.first()
 tl.TreeRegressor(max_depth=2).fit(X[["flipper_length_mm"]], mass).plot()
 
 # %% [markdown]
-# ### Exercise: a tree as nested ifs
-#
 # Write that tree as a function, with one `if` inside another. It takes a flipper length in mm, and
 # returns the mass in its leaf as a number, such as `3555`.
 #

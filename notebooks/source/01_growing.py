@@ -9,10 +9,11 @@
 # - score a split by the RSS that it removes, and search for the best one;
 # - write the recursion that grows a regression tree, and predict with the result;
 # - read a tree as a diagram, as rectangles and as rules;
-# - say how a tree splits on a category, and what makes it stop.
+# - say what makes a tree stop, and how it splits on a category.
 #
-# The core takes about 50 minutes, and the optional parts 15 more. Each function that you write
-# builds on the ones before. If time runs short, skip to section 1.5, which needs none of them.
+# The core takes about 50 minutes, and the optional parts 20 more. Each function that you write builds
+# on the ones before, and the harder ones come partly written. You need not have met recursion. If
+# time runs short, skip to section 1.5, which needs none of your functions.
 
 # %%
 import numpy as np
@@ -57,7 +58,8 @@ tl.check("leaf_constant", answer)
 #
 # ### Exercise: the RSS of a node
 #
-# `y` is a numpy array of outcomes. Return their RSS, as one number.
+# `y` is a numpy array of outcomes. Return their RSS, as one number. Arithmetic on an array
+# acts on every item: `y - 4` gives the residuals above, and `y.mean()` and `y.sum()` give one number.
 
 
 # %%
@@ -101,8 +103,16 @@ tl.check("gain_by_hand", gain)
 # %% [markdown]
 # ### Exercise: the gain of a split
 #
-# Now for any cutoff. `x` and `y` are arrays of the same length, and at least one row falls on each
-# side. Return the gain. Your `rss` will help, and so will indexing one array by a test on another.
+# Now for any cutoff. A test on an array gives a True or False for each row, and can pick out rows of
+# another array. `~` turns each answer round.
+
+# %%
+left = x < 185
+print(left, "picks", y[left], "and leaves", y[~left])
+
+# %% [markdown]
+# `x` and `y` are arrays of the same length, and at least one row falls on each side. Return the gain,
+# with the help of your `rss`.
 
 
 # %%
@@ -146,6 +156,7 @@ tl.explore.split()
 #
 # Return the midpoints between neighbouring *distinct* values of the array `x`, in increasing order,
 # as an array or a list. `x` may be in any order. For the toy penguins they are 185, 195, 205 and 215.
+# Start from `np.unique(x)`, which gives the distinct values in order.
 
 
 # %%
@@ -161,20 +172,22 @@ tl.check("candidate_cutoffs", candidate_cutoffs)
 # %% [markdown]
 # ### Exercise: the best cutoff
 #
-# Return the pair `(cutoff, gain)` for the candidate that gains most. If no cutoff gains anything, or
-# there is none to try, return `(None, 0)`.
+# Return the pair `(cutoff, gain)` for the candidate that gains most, or `(None, 0)` if none gains
+# anything. The loop is written for you: it remembers the best so far. Fill in its two gaps.
 
 
 # %%
 def best_cutoff(x, y):
-    # BEGIN SOLUTION
-    best = (None, 0)
+    best, best_gain = None, 0
     for cutoff in candidate_cutoffs(x):
+        # BEGIN SOLUTION: gain = ...
         gain = split_gain(x, y, cutoff)
-        if gain > best[1]:
-            best = (cutoff, gain)
-    return best
-    # END SOLUTION
+        # END SOLUTION
+        # BEGIN SOLUTION: if ...:  # Is this one better?
+        if gain > best_gain:
+            # END SOLUTION
+            best, best_gain = cutoff, gain
+    return best, best_gain
 
 
 tl.check("best_cutoff", best_cutoff)
@@ -186,19 +199,21 @@ tl.check("best_cutoff", best_cutoff)
 # ### Exercise: the best predictor
 #
 # `X` is a DataFrame of numbers and `y` is an array. Return `(name, cutoff, gain)` for the column whose
-# best cutoff gains most, or `(None, None, 0)` if none gains anything.
+# best cutoff gains most, or `(None, None, 0)` if none gains anything. It is the same pattern again,
+# with your `best_cutoff` doing the work for each column.
 
 
 # %%
 def best_split(X, y):
-    # BEGIN SOLUTION
-    best = (None, None, 0)
+    best_name, best, best_gain = None, None, 0
     for name in X.columns:
-        cutoff, gain = best_cutoff(X[name].to_numpy(), y)
-        if gain > best[2]:
-            best = (name, cutoff, gain)
-    return best
-    # END SOLUTION
+        x = X[name].to_numpy()
+        # BEGIN SOLUTION
+        cutoff, gain = best_cutoff(x, y)
+        if gain > best_gain:
+            best_name, best, best_gain = name, cutoff, gain
+        # END SOLUTION
+    return best_name, best, best_gain
 
 
 tl.check("best_split", best_split)
@@ -227,41 +242,60 @@ tl.check("log_of_predictor", answer)
 #
 # We will store a leaf as a plain number, and a split as a dict whose `"left"` and `"right"` are
 # themselves trees. The toy penguins, two questions deep, give:
-#
-# ```python
-# {
-#     "predictor": "flipper",
-#     "cutoff": 205,
-#     "left": {"predictor": "flipper", "cutoff": 195, "left": 3.0, "right": 4.0},
-#     "right": {"predictor": "flipper", "cutoff": 215, "left": 5.0, "right": 6.0},
-# }
-# ```
-#
-# A third question would change nothing, as the penguins in each leaf now weigh the same.
+
+# %%
+toy_tree = {
+    "predictor": "flipper",
+    "cutoff": 205,
+    "left": {"predictor": "flipper", "cutoff": 195, "left": 3.0, "right": 4.0},
+    "right": {"predictor": "flipper", "cutoff": 215, "left": 5.0, "right": 6.0},
+}
+
+# %% [markdown]
+# A function that calls itself is **recursive**. It needs a case so simple that it can answer at
+# once, and every other case must hand on a smaller problem. Here is one that counts leaves. It
+# prints each call, indented by its depth.
+
+
+# %%
+def count_leaves(tree, indent=""):
+    if not isinstance(tree, dict):
+        print(f"{indent}the leaf {tree} counts 1")
+        return 1
+    print(f"{indent}the split at {tree['cutoff']} asks each side")
+    on_left = count_leaves(tree["left"], indent + "    ")
+    on_right = count_leaves(tree["right"], indent + "    ")
+    print(f"{indent}the split at {tree['cutoff']} counts {on_left} + {on_right}")
+    return on_left + on_right
+
+
+count_leaves(toy_tree)
+
+# %% [markdown]
+# No call sees the whole tree. Each trusts the two calls below it, and only joins their answers.
 #
 # ### Exercise: grow a tree
 #
-# `X` and `y` are as before, and `depth` is how many more questions may be asked. Return a leaf, the
-# unrounded mean of `y`, if `depth` is 0 or the best gain is 0. Otherwise return a dict with those four
-# keys.
+# Growing has the same shape. `X` and `y` are as before, and `depth` is how many more questions may be
+# asked. A leaf is the unrounded mean of `y`. Each side of a split is a tree grown on that side's own
+# rows, with one question fewer: `X[left]` and `y[left]` are the rows of the left side.
 
 
 # %%
 def grow_tree(X, y, depth):
-    # BEGIN SOLUTION
-    if depth == 0:
-        return y.mean()
     name, cutoff, gain = best_split(X, y)
-    if gain == 0:
+    if depth == 0 or gain == 0:
+        # BEGIN SOLUTION: return ...
         return y.mean()
+        # END SOLUTION
     left = X[name] < cutoff
-    return {
-        "predictor": name,
-        "cutoff": cutoff,
-        "left": grow_tree(X[left], y[left], depth - 1),
-        "right": grow_tree(X[~left], y[~left], depth - 1),
-    }
+    # BEGIN SOLUTION: left_tree = ...
+    left_tree = grow_tree(X[left], y[left], depth - 1)
     # END SOLUTION
+    # BEGIN SOLUTION: right_tree = ...
+    right_tree = grow_tree(X[~left], y[~left], depth - 1)
+    # END SOLUTION
+    return {"predictor": name, "cutoff": cutoff, "left": left_tree, "right": right_tree}
 
 
 tl.check("grow_tree", grow_tree)
@@ -286,7 +320,7 @@ def predict_row(tree, row):
 tl.check("predict_row", predict_row)
 
 # %% [markdown]
-# ## 1.5 The lecture's tree
+# ## 1.5 Three views of a tree
 #
 # `tl.TreeRegressor` does what you have just written, only faster. Here it predicts mass from flipper
 # and bill length. Its two settings are stopping rules, which we come to in section 1.7.
@@ -305,7 +339,7 @@ tree.plot(row={"flipper_length_mm": 220, "bill_length_mm": 45}, limits=colour_ra
 # mean of the 35 penguins in that leaf.
 #
 # Each question cuts a region in two, parallel to an axis. So the six leaves are also six rectangles,
-# and the prediction is flat within each. The lecture calls this *stratifying the feature space*.
+# and the prediction is flat within each. This is called *stratifying the feature space*.
 
 # %%
 tl.plot_partition(tree, X, mass, diagram=True, limits=colour_range, height=400)
@@ -327,7 +361,9 @@ tree.rules()
 #
 # ### Question: is greedy best?
 #
-# The method is **greedy**: it takes the best split now, and never goes back. Does the greedy tree with
+# The method is **greedy**: it takes the best split now, and never goes back.
+#
+# **Predict.** Does the greedy tree with
 # three leaves have the least training RSS of all trees with three leaves?
 #
 # OPTIONS greedy_is_best
@@ -348,7 +384,7 @@ tl.explore.grow()
 # %% [markdown]
 # **Things to try**
 #
-# - Go to 0 splits and press **Play**. How quickly do the gains shrink? At 5 you have the lecture's tree.
+# - Go to 0 splits and press **Play**. How quickly do the gains shrink? At 5 you have the tree above.
 # - At which split is bill length first used?
 # - Set **A click cuts** to bill length, and place a cut where you think it will help. **Undo**
 #   takes it back.
@@ -360,12 +396,12 @@ tl.explore.grow()
 # There are far too many trees to try them all, so in practice we accept the greedy one.
 
 # %% [markdown]
-# ## 1.6 Categories
+# ## 1.6 Categories (optional)
 #
 # Species has no order, so there is no cutoff to scan. A split on a category sends a *set* of its
 # levels left and the others right. It needs no dummy variables.
 #
-# ### Question: counting splits
+# ### Question: counting splits (optional)
 #
 # In how many different ways can a predictor with four levels split a node in two?
 #
@@ -395,10 +431,10 @@ small.plot()
 # Species takes the root, narrowly: it removes 67.4% of the RSS, against the flipper's 65.5%. To see the
 # short cut at work, choose `species` in the explorer of section 1.2.
 #
-# ### Question: read the tree (optional)
+# ### Question: read the tree
 #
-# In two or three sentences, tell a biologist what this tree says. Flipper length is not in it: does
-# that mean that flipper length is unrelated to mass?
+# In two or three sentences, tell a biologist what that tree says. If a predictor is not in it, does
+# that mean that it is unrelated to mass?
 
 # %%
 # BEGIN SOLUTION: reading = """..."""
@@ -422,12 +458,12 @@ tl.check("read_the_tree", reading)
 # | `mindev` | its best gain is no more than that share of the *root's* RSS |
 # | `max_leaf_nodes` | the tree has that many leaves; the largest gains are taken first |
 #
-# The lecture uses R's `tree`, whose defaults are `mindev=0.01` and `min_samples_leaf=5`. That is why we
-# have been passing both.
-#
-# **Predict.** The tree above has 4 leaves. How many will it have if `mindev` is ten times smaller?
+# **Predict.** Offered all seven predictors, with `mindev=0.01`, the tree has 4 leaves. How many will it
+# have if `mindev` is ten times smaller?
 
 # %%
+everything = penguins.drop(columns="body_mass_g")
+small = tl.TreeRegressor(mindev=0.01, min_samples_leaf=5).fit(everything, mass)
 large = tl.TreeRegressor(mindev=0.001, min_samples_leaf=5).fit(everything, mass)
 for model in small, large:
     error = tl.rmse(mass, model.predict(everything))

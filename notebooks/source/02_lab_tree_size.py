@@ -1,22 +1,25 @@
 # %% [markdown]
 # # 2. Lab: error against tree size
 #
-# How large should a tree be? The lecture sets a lab exercise that starts to answer this: plot training
-# error against tree size. You will build that plot in three steps, then find out what it hides.
+# How large should a tree be? A plot of training error against tree size starts to answer
+# this. You will build that plot in three steps, then find out what it hides.
 #
 # **By the end you can**
 #
 # - compute and plot training and test error against the number of leaves;
-# - explain the shape of each curve by bias and variance;
+# - measure a tree's bias and variance, and use them to explain those curves;
 # - tell which stopping rule really stopped a tree;
 # - say how a fully grown tree is like 1-nearest-neighbour, and how it is not.
 #
-# The core takes about 45 minutes.
+# The core takes about 50 minutes, and the optional part 5 more.
 
 # %%
 import numpy as np
 
 import treelab as tl
+from treelab.plots import marks, theme
+from treelab.plots.figure import figure
+from treelab.plots.panel import Panel, axis
 
 # %% [markdown]
 # ## 2.1 Training error
@@ -63,6 +66,11 @@ answer = "c"
 tl.check("training_curve_shape", answer)
 
 # %% [markdown]
+# One leaf predicts the overall mean, so its RMSE is the standard deviation of the masses, 820 g. The
+# first split alone brings that to 470 g, and no later one gains nearly as much. Judged by training
+# error, the largest tree is the best. But the rows that mark the tree are the rows that it learned
+# from. Look for those two numbers in the plot that you now build.
+#
 # ### Exercise: step 1, one point
 #
 # Fit a tree with at most `size` leaves, and no other stopping rule, to `X` and `y`. Return its RMSE on
@@ -136,12 +144,6 @@ if training_plot is not ...:
 tl.check("training_plot", training_plot)
 
 # %% [markdown]
-# Read your plot from the left. One leaf predicts the overall mean, so its RMSE is the standard
-# deviation of the masses, 820 g. The first split alone brings that to 470 g, and no later one gains
-# nearly as much. (A log axis can hide this, as it packs many splits into each step on the right.)
-# Judged by this curve, the largest tree is the best. But the rows that mark the tree are the rows
-# that it learned from.
-#
 # ## 2.2 Test error
 #
 # ### Question: new penguins
@@ -157,23 +159,6 @@ answer = "a"
 tl.check("held_out_shape", answer)
 
 # %% [markdown]
-# ### Exercise: step 4, the test curve
-#
-# For each of `sizes`, fit a tree to `X, y` as before, and find its RMSE on `X_test, y_test`. Return the
-# list.
-
-
-# %%
-def held_out_curve(sizes, X, y, X_test, y_test):
-    # BEGIN SOLUTION
-    trees = [tl.TreeRegressor(max_leaf_nodes=size).fit(X, y) for size in sizes]
-    return [tl.rmse(y_test, tree.predict(X_test)) for tree in trees]
-    # END SOLUTION
-
-
-tl.check("held_out_curve", held_out_curve)
-
-# %% [markdown]
 # The explorer draws both curves for the same rows; its training curve should match yours. The thick
 # lines follow a tree as it grows, and the rings mark where the stopping rules halt it. The thin
 # lines go on with no rule at all. A leaf can also stop by itself: it is *pure* if its penguins all
@@ -185,8 +170,8 @@ tl.explore.size()
 # %% [markdown]
 # On these rows, test error is least at 7 leaves, 386 g, and climbs to 524 g for the full tree. That
 # is worse than a tree with two leaves. To the left of the dip the tree **underfits**: it is too
-# coarse for the real pattern, and has high bias. To the right it **overfits**: each mean rests on a
-# few penguins, and has high variance.
+# coarse for the real pattern. To the right it **overfits**: each mean rests on a
+# few penguins, and follows their quirks.
 #
 # **Things to try**
 #
@@ -202,10 +187,93 @@ tl.explore.size()
 # good. Lesson 3 makes the choice without touching the test rows.
 
 # %% [markdown]
-# ## 2.3 What stopped the lecture's largest tree?
+# ### Exercise: step 4, the test curve
 #
-# To show overfitting, the lecture uses all 333 penguins and all seven predictors, and sets `mindev` to
-# one millionth. Here is that call, with R's default leaf size written out.
+# For each of `sizes`, fit a tree to `X, y` as before, and find its RMSE on `X_test, y_test`. Return the
+# list: it is the explorer's test curve.
+
+
+# %%
+def held_out_curve(sizes, X, y, X_test, y_test):
+    # BEGIN SOLUTION
+    trees = [tl.TreeRegressor(max_leaf_nodes=size).fit(X, y) for size in sizes]
+    return [tl.rmse(y_test, tree.predict(X_test)) for tree in trees]
+    # END SOLUTION
+
+
+tl.check("held_out_curve", held_out_curve)
+
+# %% [markdown]
+# ## 2.3 Bias and variance
+#
+# A tree can miss in two ways. To tell them apart we need the truth, and many training sets, so we make
+# them up. The truth is a wave, and each of 30 training sets is 100 noisy points from it.
+
+
+# %%
+def truth(x):
+    return 2 * np.sin(x)
+
+
+rng = np.random.default_rng(0)
+xs = rng.uniform(0, 12, size=(30, 100))  # a row for each training set
+ys = truth(xs) + rng.normal(size=xs.shape)
+grid = np.linspace(0, 12, 300)
+
+
+def thirty_trees(size):
+    """A row for each training set: what its tree predicts along the grid."""
+    tree = tl.TreeRegressor(max_leaf_nodes=size)
+    return np.array([tree.fit(xs[i, :, None], ys[i]).predict(grid[:, None]) for i in range(30)])
+
+
+# %% [markdown]
+# At each $x$, the **bias** is how far the *average* of the 30 trees lies from the truth. The
+# **variance** is how widely the trees scatter around their own average.
+#
+# **Predict.** Compare trees of 2 leaves with trees of 64. Which have more bias? Which have more variance?
+
+
+# %%
+def panel(size):
+    fits = thirty_trees(size)
+    lines = [
+        marks.bundle(grid, fits, "30 trees", theme.ORANGE),
+        marks.line(grid, fits.mean(axis=0), "average", theme.BLUE),
+        marks.line(grid, truth(grid), "truth", theme.GREY, dash="dash"),
+    ]
+    return Panel(lines, axis("x"), axis("y", (-5, 5)), f"{size} leaves", legend=size == 2)
+
+
+figure([panel(2), panel(8), panel(64)], height=360)
+
+# %% [markdown]
+# With 2 leaves, even the average misses the wave: that is bias, and more training sets would not cure
+# it. With 64 the average is right, but any one tree is far from it: that is variance. And you only
+# ever have one training set. A tree's mean squared error on new rows is the sum of three parts,
+#
+# $$\text{test MSE} = \text{bias}^2 + \text{variance} + \text{noise},$$
+#
+# where the noise, 1 here, is beyond any model. Here are the other two, averaged along the grid.
+
+# %%
+leaves = [1, 2, 4, 8, 16, 32, 64]
+fits = np.array([thirty_trees(size) for size in leaves])  # sizes × training sets × grid
+bias_squared = ((fits.mean(axis=1) - truth(grid)) ** 2).mean(axis=1)
+variance = fits.var(axis=1).mean(axis=1)
+
+parts = {"bias²": bias_squared, "variance": variance, "their sum": bias_squared + variance}
+tl.plot_lines(parts, x=leaves, x_title="leaves", y_title="squared error", log_x=True, height=360)
+
+# %% [markdown]
+# More leaves trade bias for variance. By 8 leaves the bias has all but gone, and further splits only
+# add variance. Their sum is the U that you saw on the penguins.
+
+# %% [markdown]
+# ## 2.4 What stopped this tree?
+#
+# Here is an attempt to overfit on purpose, with all 333 penguins, all seven predictors, and a `mindev`
+# of one millionth.
 
 # %%
 everything = penguins.columns.drop("body_mass_g")
@@ -239,11 +307,11 @@ for mindev, leaf_size in [(0.01, 5), (0.001, 5), (1e-6, 5), (0, 5), (0, 1)]:
     print(f"mindev={mindev:<6} min_samples_leaf={leaf_size} {tree.n_leaves_:4} leaves  {reasons}")
 
 # %% [markdown]
-# All 53 leaves were stopped by the minimum leaf size, a default that the slide's code never mentions.
-# That tree still misses its own training rows by 203 g, so it is far from the fully grown tree that the
-# slide describes. When a setting seems to do nothing, look for another that binds first.
+# All 53 leaves were stopped by the minimum leaf size. The tree still misses its own training rows by
+# 203 g, so it is far from fully grown. Many packages set such a minimum without telling you.
+# When a setting seems to do nothing, look for another that binds first.
 #
-# ## 2.4 The full tree
+# ## 2.5 The full tree (optional)
 #
 # With no stopping rule at all, a tree splits until it can split no more.
 
@@ -257,7 +325,7 @@ for name, columns in {"seven predictors": everything, "two predictors": two}.ite
 # With seven predictors the tree has memorised every mass. It needs fewer than 333 leaves only because
 # penguins of equal mass can share one.
 #
-# ### Question: not quite zero
+# ### Question: not quite zero (optional)
 #
 # Why does the full tree on two predictors still make errors on its own training rows?
 #
@@ -290,8 +358,8 @@ models = {
     "Full tree": tl.TreeRegressor().fit(few[two], few["body_mass_g"]),
     "1-nearest-neighbour": NearestNeighbour(),
 }
-figure = tl.plot_surface(models, few[two], few["body_mass_g"], grid_size=200)
-figure.update_traces(marker={"size": 11, "line": {"width": 2}}, selector={"mode": "markers"})
+maps = tl.plot_surface(models, few[two], few["body_mass_g"], grid_size=200)
+maps.update_traces(marker={"size": 11, "line": {"width": 2}}, selector={"mode": "markers"})
 
 # %% [markdown]
 # Both give every training penguin a patch of its own colour, so both have no training error and high
@@ -300,7 +368,7 @@ figure.update_traces(marker={"size": 11, "line": {"width": 2}}, selector={"mode"
 # unequal axes skew it.) The tree's borders run along the axes, and were chosen by looking at the
 # masses.
 #
-# ## 2.5 Your own plot
+# ## 2.6 Your own plot
 #
 # ### Exercise: step 5, the finished figure
 #

@@ -6,7 +6,7 @@
 #
 # **By the end you can**
 #
-# - show a pattern that defeats early stopping, and say why it does;
+# - say when pruning does better than a stopping rule, and why;
 # - weigh fit against size with $\text{RSS} + \alpha\,|T|$, and find a tree's weakest link;
 # - write a pruning algorithm, and run it on a tree with hundreds of leaves;
 # - choose $\alpha$ by cross-validation and the one-standard-error rule.
@@ -20,7 +20,7 @@ import pandas as pd
 import treelab as tl
 
 # %% [markdown]
-# ## 3.1 Why not just stop early?
+# ## 3.1 Stopping early
 #
 # A stopping rule such as `mindev=0.01` refuses any split that removes no more than 1% of the root's
 # RSS. That sounds prudent. Try it on a chequerboard, where $y$ is about $+1$ in two opposite corners
@@ -262,7 +262,7 @@ tl.check("link_strength", link_strength)
 # sum over leaves, so each side can be solved by itself. Work from the bottom up:
 #
 # 1. A leaf is already as small as it can be.
-# 2. Otherwise prune both children, and join them in a new node: `{**tree, "left": …, "right": …}`.
+# 2. Otherwise prune both children, and join them in a new branch.
 # 3. Keep that new branch only if it is worth more than its price. If not, return `as_leaf(tree)`.
 #
 # On a tie, choose the leaf. Do not change the tree that you were given. To see what your function
@@ -271,10 +271,13 @@ tl.check("link_strength", link_strength)
 
 # %%
 def prune(tree, alpha):
-    # BEGIN SOLUTION
     if is_leaf(tree):
         return tree
-    branch = {**tree, "left": prune(tree["left"], alpha), "right": prune(tree["right"], alpha)}
+    # BEGIN SOLUTION: left, right = ..., ...  # the two children, each pruned
+    left, right = prune(tree["left"], alpha), prune(tree["right"], alpha)
+    # END SOLUTION
+    branch = {**tree, "left": left, "right": right}  # a copy of this node, with new children
+    # BEGIN SOLUTION
     return branch if link_strength(branch) > alpha else as_leaf(tree)
     # END SOLUTION
 
@@ -465,11 +468,11 @@ tl.check("path_alphas", path_alphas)
 # %% [markdown]
 # ## 3.8 One idea, three units (optional)
 #
-# The slides' $\alpha$ is not the number that most software asks for.
+# Our $\alpha$ is not the number that most software asks for.
 #
 # | Where | Name | In terms of $\alpha$ |
 # | --- | --- | --- |
-# | The lecture, R's `prune.tree`, treelab's `prune` | `alpha` (`k` in R) | $\alpha$ |
+# | Textbooks, and treelab's `prune` | `alpha` | $\alpha$ |
 # | R's `rpart`, tidymodels, treelab's trees | `cp`, `cost_complexity` | $\alpha$ / the root's RSS |
 # | scikit-learn | `ccp_alpha` | $\alpha / n$ |
 

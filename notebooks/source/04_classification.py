@@ -26,8 +26,8 @@ import treelab as tl
 # ## 4.1 What a leaf says
 #
 # We want to name a penguin's species from its four measurements, so we drop the island, the year and
-# the sex. Doing that *before* dropping incomplete rows keeps 342 penguins. Earlier lessons, like the
-# earlier slides, had 333, because nine of these birds lack only their sex.
+# the sex. Doing that *before* dropping incomplete rows keeps 342 penguins. Earlier lessons had 333,
+# because nine of these birds lack only their sex.
 
 # %%
 penguins = tl.datasets.penguins().drop(columns=["island", "sex", "year"]).dropna()
@@ -134,7 +134,7 @@ tl.plot_lines(impurities, x=p, x_title="share of one class, p", y_title="impurit
 # everywhere, so they reward *any* split that moves the shares apart. They are close to each other,
 # and Gini is the default in most software.
 #
-# ## 4.3 The lecture's classification tree
+# ## 4.3 A classification tree
 #
 # Grow a tree by Gini on all 342 penguins, and keep it small by asking for large leaves. The strip under
 # each box shows its shares.
@@ -149,8 +149,7 @@ pd.DataFrame(tree.predict_proba(X.iloc[[8]]), columns=tree.classes_).round(3)
 
 # %% [markdown]
 # This penguin lands in a leaf where 37 of 42 birds are Adelies, so its probability of being one is
-# 0.881. (The slides ask R for leaves of 40. R's `tree` miscalculates the Gini index at one cutoff of
-# each predictor, and with the correct index it takes 42 to get the same tree.)
+# 0.881.
 #
 # ### Question: the same class on both sides
 #
@@ -260,11 +259,14 @@ tl.explore.classify()
 # BEGIN SOLUTION: reading = """..."""
 reading = """I would ask how much worse it is to miss a Chinstrap than to sample another bird for
 nothing, and how rare Chinstraps are where they work. The dearer a miss, the lower the threshold. I
-would choose it by cross-validation, as training shares are too sure, and keep the test rows for last."""
+would choose it on held-out folds, as training shares are too sure, and keep the test rows for last."""
 # END SOLUTION
 tl.check("choosing_a_threshold", reading)
 
 # %% [markdown]
+# `tl.cross_val_predict(tree, X, y, method="predict_proba")` gives each row its probabilities from a tree
+# that never saw it. [Lesson 11](11_rare_classes.ipynb) chooses a threshold from those.
+#
 # ## 4.5 The area under the curve
 #
 # The **AUC** sums up every threshold at once, and it has a second meaning. Pick one row from the class
@@ -291,7 +293,7 @@ def auc(positives, negatives):
 tl.check("auc_from_pairs", auc)
 
 # %% [markdown]
-# With three species, the lecture's tree has three curves: each species against the other two.
+# With three species, the tree of section 4.3 has three curves: each species against the other two.
 
 # %%
 proba = tree.predict_proba(X)
@@ -315,7 +317,7 @@ print(f"Hand-Till       {tl.roc_auc(y, proba):.3f}")
 print(f"Hand-Till, without the two same-class splits {tl.roc_auc(y, trimmed.predict_proba(X)):.3f}")
 
 # %% [markdown]
-# The slide describes one-versus-rest, but the 0.981 that it prints is Hand-Till. Both are scores on
+# The two are close, and treelab uses Hand-Till unless told otherwise. Both are scores on
 # the training rows, so both flatter the tree; lesson 9 scores it properly. And unlike accuracy, the
 # AUC notices when the same-class splits are taken away.
 #
@@ -408,6 +410,8 @@ copies = [filled(rng.choice(known, len(known)), add_noise=True) for _ in range(1
 # Analyse each of the $m$ copies, then pool by **Rubin's rules**. The estimate is the average of their
 # means. Its variance is the average variance *within* a copy, plus $1 + 1/m$ times the variance of the
 # means *between* copies. That second term is the price of not knowing.
+#
+# **Predict.** Will this standard error be larger or smaller than if every bird had been weighed?
 
 # %%
 means = np.array([copy.mean() for copy in copies])

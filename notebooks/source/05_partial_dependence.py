@@ -22,7 +22,7 @@ import treelab as tl
 # %% [markdown]
 # ## 5.1 A tree as a surface
 #
-# Here again is the lecture's tree for a penguin's mass.
+# Here again is lesson 1's tree for a penguin's mass.
 
 # %%
 penguins = tl.datasets.penguins().dropna()
@@ -185,10 +185,6 @@ tl.plot_partial_dependence(big, hours, "hr", "median")
 # Far above. The median of `workingday` is 1, so the slice describes a working day and knows
 # nothing of weekends.
 #
-# > **On the slides.** R's `plotmo` draws this slice by default. The lecture's surface is still
-# > true partial dependence: its tree has just the two plotted predictors, so there is nothing to
-# > fix or to average.
-#
 # ## 5.4 Interactions
 #
 # Here is the same tree's partial dependence on `workingday`.
@@ -300,8 +296,8 @@ tl.check("dependence_and_cause", answer)
 #
 # ## 5.5 Steps against a smooth curve
 #
-# Life expectancy rises smoothly with a country's income. The lecture fits that curve in two ways.
-# Its "tree-based fit" is a sum of 80 small trees (boosting, lesson 8). Its smooth fit is *loess*,
+# Life expectancy rises smoothly with a country's income. We fit that curve in two ways.
+# One is a sum of 80 small trees (boosting, lesson 8). The other is *loess*,
 # which fits a parabola around each point, giving nearby countries the most weight.
 
 # %%
@@ -378,8 +374,7 @@ tl.plot_fit(fits, income, life, x_range=(100, 300_000), log_x=True)
 # | Trees struggle with | Because |
 # | --- | --- |
 # | Linear or smooth truths | A slope takes many steps, and each step needs rows of its own |
-# | Few rows for the number of predictors | Among many candidate splits, some look good by luck. You usually want $n > p$, by a wide margin |
-# | Trends that run beyond the data | The outermost leaves are flat |
+# | Few rows for the number of predictors | Among many candidate splits, some look good by luck. A single tree suffers most: a forest (lesson 7) can do well even with $p > n$ |
 #
 # A single tree is easy to explain but seldom the most accurate model. The next three lessons give
 # up some of the first for more of the second.
@@ -436,8 +431,18 @@ tl.plot_lines(curve, x=ps, x_title="predictors, p", y_title="RMSE from the truth
 
 # %% [markdown]
 # The truth is the same throughout, but the error climbs, as more and more splits go to predictors
-# that fit the noise by chance.
-#
+# that fit the noise by chance. Yet $p > n$ is not hopeless. Where many predictors each know a little, an
+# average of many trees can pool what they know. Here are just 40 emails, with 57 predictors.
+
+# %%
+few, rest = tl.split(tl.datasets.spam(), strata="type", test_size=0.9905, random_state=0)
+for model in tl.TreeClassifier(), tl.ForestClassifier(random_state=0):
+    model.fit(few.drop(columns="type"), few["type"])
+    print(
+        f"{type(model).__name__}: {model.score(rest, rest['type']):.0%} right, from {len(few)} rows"
+    )
+
+# %% [markdown]
 # ## Recap
 #
 # - An ICE curve changes one predictor in one row. Partial dependence averages those curves over

@@ -11,12 +11,12 @@
 #
 # **By the end you can**
 #
-# - say what it means for a tree to have high variance, and measure it;
+# - measure a model's variance on real data;
 # - write bagging yourself, from the bootstrap to the vote;
 # - estimate test error from out-of-bag rows, and say when that estimate misleads;
 # - tell which models gain from bagging and which do not.
 #
-# The core takes about 45 minutes, and the optional part 5 more.
+# The core takes about 45 minutes, and the optional parts 10 more.
 
 # %%
 import numpy as np
@@ -25,7 +25,7 @@ import pandas as pd
 import treelab as tl
 
 # %% [markdown]
-# ## 6.1 A tree changes its mind
+# ## 6.1 Other rows, another model
 #
 # A model's **variance** is how much its predictions would change if we had happened to collect
 # other training rows. We can get a look at it by dealing the penguins into two random halves and
@@ -90,7 +90,7 @@ tl.check("bootstrap_rows", bootstrap_rows)
 
 # %% [markdown]
 # Here is the classification tree of lesson 4, grown on each of four resamples. The highlighted
-# path follows the lecture's penguin, an Adelie with a 190 mm flipper and a 42 mm bill.
+# path follows that lesson's marked penguin, an Adelie with a 190 mm flipper and a 42 mm bill.
 
 # %%
 measured = tl.datasets.penguins().drop(columns=["island", "sex", "year"]).dropna()
@@ -108,7 +108,7 @@ opinions.round(3)
 # %% [markdown]
 # All four open with the flipper, but their cutoffs shift and their later questions differ. So our
 # penguin shares its leaf with different birds each time, and its probability of being an Adelie
-# runs from 0.91 to 1. (The slides drew other resamples, so their numbers differ.)
+# runs from 0.91 to 1.
 #
 # ## 6.3 Aggregating
 #
@@ -172,7 +172,7 @@ def bag_predict(trees, X):
 tl.check("bag_predict", bag_predict)
 
 # %% [markdown]
-# ### Exercise: take a vote
+# ### Exercise: take a vote (optional)
 #
 # Labels cannot be averaged, so for classes the trees vote. `votes` is an array of labels with a row
 # for each tree and a column for each case. Return a list of the commonest label in each column. You
@@ -196,7 +196,7 @@ tl.check("majority_vote", majority_vote)
 # %% [markdown]
 # ### Question: hard and soft votes
 #
-# That is a **hard** vote, as on the slide. A **soft** vote averages the trees' probabilities and
+# Counting the trees' labels is a **hard** vote. A **soft** vote averages the trees' probabilities and
 # then takes the largest; it is treelab's default, and `voting="hard"` gives the other. Three trees
 # choosing between Adelie and Chinstrap give Adelie the probabilities 0.6, 0.6 and 0. Who wins?
 #
@@ -314,7 +314,7 @@ tl.check("oob_predict", oob_predict)
 
 # %% [markdown]
 # The error of those predictions is the **OOB error**. It does the job of cross-validation without
-# fitting anything more.
+# fitting anything more, and `tl.tune(…, folds="oob")` chooses settings by it.
 
 # %%
 print(f"training RMSE   {tl.rmse(y_train, bag.predict(X_train)):.0f} g")

@@ -10,9 +10,9 @@
 # - explain why correlation limits what averaging can do;
 # - write a random forest yourself;
 # - choose how many predictors to draw, and how many trees to grow;
-# - measure a predictor's importance, and not be fooled by it.
+# - measure a predictor's importance in two ways, and say what each can get wrong.
 #
-# The core takes about 50 minutes, and the optional parts 10 more.
+# The core takes about 50 minutes, and the optional parts 20 more.
 
 # %%
 import numpy as np
@@ -24,14 +24,17 @@ import treelab as tl
 # ## 7.1 The limit of averaging
 #
 # Fix one point $x$, and think of each tree's prediction there as a random variable: it would change
-# with the training set and with the resample. The variance of a sum has a term for each tree and a
+# with the training set and with the resample. The **covariance** of two predictions is the
+# mean product of their departures from their own means. It is positive if they tend to be too high
+# together, and 0 if they are independent. Divided by their two standard deviations, it is their
+# **correlation**. The variance of a sum has a term for each tree and a
 # term for each ordered pair:
 #
 # $$\text{Var}\Big(\sum_{b=1}^B \hat f^{*b}\Big) = \sum_{b=1}^B \text{Var}\big(\hat f^{*b}\big) + \sum_{b=1}^B \sum_{b' \neq b} \text{Cov}\big(\hat f^{*b}, \hat f^{*b'}\big)$$
 #
-# The slide stops there, at the *sum*. What we predict with is the *average*.
+# We predict with the *average*, and dividing a quantity by $B$ divides its variance by $B^2$.
 #
-# ### Exercise: the variance of an average
+# ### Exercise: the variance of an average (optional)
 #
 # `cov` is a $B \times B$ array with the trees' variances on its diagonal and their covariances off
 # it. Return the variance of the average of the $B$ predictions.
@@ -49,13 +52,12 @@ def variance_of_average(cov):
 tl.check("variance_of_average", variance_of_average)
 
 # %% [markdown]
+# ### Exercise: a thousand trees
+#
 # Our trees all come from one recipe, so each has the same variance $\sigma^2$ and each pair the same
 # correlation $\rho$. There are $B$ variances and $B(B-1)$ covariances of $\rho\sigma^2$, which gives
 #
 # $$\text{Var}\big(\hat f_\text{bag}\big) = \rho\sigma^2 + \frac{1-\rho}{B}\,\sigma^2$$
-#
-# ### Exercise: a thousand trees
-#
 # One tree has variance 100, and two trees have correlation 0.4. What is the variance of the average
 # of 1,000?
 
@@ -115,7 +117,7 @@ pd.DataFrame(openings, index=sizes.columns).fillna(0).astype(int)
 # similar trick, **dropout**: silence a random set of units at each step of training, so that the
 # network cannot lean on any one of them.
 #
-# The slide draws the predictors *once for each tree*. That is a near relation, the **random
+# One could draw the predictors just *once for each tree*. That is a near relation, the **random
 # subspace method**, which treelab offers as `draw="tree"`. Forests draw afresh *at every split*, so
 # a predictor that misses one turn can still be used lower down. We race the two in section 7.4.
 #
@@ -174,27 +176,27 @@ for offered in (["x1", "x4", "x7"], ["x1", "x6", "x7"]):
 # ```
 #
 # in which `"left"` is the tree for the rows below the cutoff and `"right"` the tree for the rest.
-# Write lesson 1's `grow_tree` with one change: at each node, show `best_split` only `m` predictors,
-# freshly drawn. `X` is a DataFrame and `y` a Series. Return a leaf when `depth` is 0 or the best
-# gain is 0.
+# Below is lesson 1's `grow_tree`, awaiting one change: at each node, show `best_split` only `m` columns
+# of the DataFrame `X`, freshly drawn. Each side then grows a random tree of its own, from all the columns.
 
 
 # %%
 def random_tree(X, y, m, depth, rng):
     """A tree in which every split is the best among m predictors drawn at random."""
-    # BEGIN SOLUTION
+    if depth == 0:
+        return y.mean()
+    # BEGIN SOLUTION: predictor, cutoff, gain = ...
     drawn = draw_predictors(list(X.columns), m, rng)
-    predictor, cutoff, gain = best_split(X[drawn], y) if depth > 0 else (None, None, 0)
+    predictor, cutoff, gain = best_split(X[drawn], y)
+    # END SOLUTION
     if gain == 0:
         return y.mean()
     left = X[predictor] < cutoff
-    return {
-        "predictor": predictor,
-        "cutoff": cutoff,
-        "left": random_tree(X[left], y[left], m, depth - 1, rng),
-        "right": random_tree(X[~left], y[~left], m, depth - 1, rng),
-    }
+    # BEGIN SOLUTION: left_tree, right_tree = ..., ...
+    left_tree = random_tree(X[left], y[left], m, depth - 1, rng)
+    right_tree = random_tree(X[~left], y[~left], m, depth - 1, rng)
     # END SOLUTION
+    return {"predictor": predictor, "cutoff": cutoff, "left": left_tree, "right": right_tree}
 
 
 tl.check("random_tree", random_tree)
@@ -223,23 +225,21 @@ tl.check("grow_forest", grow_forest)
 # ### Exercise: predict
 #
 # Send each row of the DataFrame `X` down every tree, and return a list or array with the mean of
-# the leaves that each row reaches. Lesson 1's `predict_row` did this for one tree and one row, and
+# the leaves that each row reaches. `predict_row` does this for one tree and one row, and
 # `X.to_dict("records")` lists the rows as dicts.
 
 
 # %%
+def predict_row(tree, row):
+    while isinstance(tree, dict):
+        tree = tree["left"] if row[tree["predictor"]] < tree["cutoff"] else tree["right"]
+    return tree
+
+
 def forest_predict(trees, X):
     """For each row of X, the mean of the trees' predictions."""
     # BEGIN SOLUTION
-    rows = X.to_dict("records")
-
-    def predict_row(tree, row):
-        if not isinstance(tree, dict):
-            return tree
-        goes_left = row[tree["predictor"]] < tree["cutoff"]
-        return predict_row(tree["left" if goes_left else "right"], row)
-
-    return [np.mean([predict_row(tree, row) for tree in trees]) for row in rows]
+    return [np.mean([predict_row(tree, row) for tree in trees]) for row in X.to_dict("records")]
     # END SOLUTION
 
 
@@ -290,14 +290,14 @@ tl.plot_lines(errors, x_title="trees, B", y_title="test error (%)", log_x=True)
 # The forest starts behind bagging, as its single trees are worse, and overtakes it as their
 # mistakes cancel. Drawing once per tree comes last: a tree that is stuck with seven words is too
 # weak. Drawing pays here because many predictors each know something.
+#
+# ### Question: a perfect score
 
 # %%
 accuracy = rivals["7 at every split"].score(known, known["type"])
 print(f"The forest's accuracy on its training emails is {accuracy:.1%}")
 
 # %% [markdown]
-# ### Question: a perfect score
-#
 # What should you conclude from that training accuracy?
 #
 # OPTIONS perfect_on_training
@@ -322,10 +322,48 @@ answer = "a"
 tl.check("more_forest_trees", answer)
 
 # %% [markdown]
-# The setting that does matter is $m$. The explorer grows 50 trees for each $m$, on a sample of the
-# emails, and starts at bagging. Its left panel shows how far two trees make *the same errors across
-# the test emails*. That is a cousin of the formula's $\rho$, which needs many training sets:
-# section 7.6 measures the real thing.
+# ### Measuring ρ
+#
+# Does drawing really lower the $\rho$ of section 7.1? That is a correlation *over training sets, at a
+# fixed point*, so we need many training sets. There are enough spare emails for eight, with none shared.
+# We grow 10 trees on each, see how their predictions for one email vary together from set to set, and
+# pool that over the emails.
+
+
+# %%
+def measure(fits):
+    """`fits` holds predictions: training sets × trees × points."""
+    cov = np.mean([np.cov(at_one_point) for at_one_point in np.transpose(fits)], axis=0)
+    variance, shared = cov.diagonal().mean(), cov[np.triu_indices_from(cov, 1)].mean()
+    return {"σ²": variance, "ρ": shared / variance, "floor ρσ²": shared}
+
+
+def spam_fits(m):
+    """Each tree's probability of spam, for each of the known emails."""
+    fits = []
+    for seed, (_, rows) in enumerate(tl.kfold(new, folds=8, strata="type", random_state=0)):
+        forest = tl.ForestClassifier(n_estimators=10, max_features=m, random_state=seed)
+        forest.fit(new.drop(columns="type").iloc[rows], new["type"].iloc[rows])
+        fits.append(forest.member_predictions(known)[:, :, 1])
+    return fits
+
+
+on_spam = pd.DataFrame({m: measure(spam_fits(m)) for m in (1, 3, 7, 20, 57)}).T
+titles = {"x_title": "predictors drawn, m", "y_title": "correlation of two trees, ρ"}
+tl.plot_lines(on_spam["ρ"], **titles, log_x=True, height=320).update_yaxes(rangemode="tozero")
+
+# %%
+on_spam.rename_axis("m").round(3)
+
+# %% [markdown]
+# From bagging, at $m = 57$, to the usual 7, each tree varies a little more. But $\rho$ falls to about a
+# quarter, and the floor $\rho\sigma^2$ to about a third. That is what a forest is for.
+#
+# ### Choosing m
+#
+# The explorer grows 50 trees for each $m$, and starts at bagging. It has only one training set, as you
+# would, so its left panel shows how alike two trees' *errors* are across the test emails. That is
+# higher than $\rho$, since some emails fool every tree whatever it was trained on.
 
 # %%
 tl.explore.forest()
@@ -349,7 +387,7 @@ tl.explore.forest()
 # BEGIN SOLUTION: reading = """..."""
 reading = """A smaller m makes the trees' errors less alike, so more of them cancel in the average.
 It also makes each tree worse, as its best split is often not on offer. Which effect wins depends on
-the data, so I would try a few values and compare their out-of-bag errors."""
+the data, so I would compare a few values out of bag, with tl.tune and folds="oob"."""
 # END SOLUTION
 tl.check("reading_forest", reading)
 
@@ -387,9 +425,29 @@ tl.plot_importance({"Share of impurity removed": model, "Rise in test RMSE (g)":
 # predictor with many possible cutoffs can always remove a little more RSS.
 #
 # On the right is **permutation importance**: shuffle one column of the *held-out* rows, which breaks
-# its link with the outcome, and see how much worse the predictions get. It is not fooled.
+# its link with the outcome, and see how much worse the predictions get. Noise gets next to
+# nothing, as it helps only on the rows that it was fitted to.
 #
-# ### Exercise: permutation importance
+# Shuffling has a weakness of its own: predictors that are **correlated** cover for each other. Watch
+# the flipper when we add a copy of it, in inches.
+
+# %%
+inches = penguins.assign(flipper_inches=penguins["flipper_length_mm"] / 25.4)
+fitted, held = tl.split(inches, random_state=0)
+three = ["flipper_length_mm", "bill_length_mm", "sex"]
+
+rises = {}
+for name, columns in {"without the copy": three, "with it": [*three, "flipper_inches"]}.items():
+    model = tl.ForestRegressor(random_state=0).fit(fitted[columns], fitted[mass])
+    rises[name] = tl.permutation_importance(model, held[columns], held[mass])["importance"]
+pd.DataFrame(rises).round()
+
+# %% [markdown]
+# The flipper tells us as much as ever, but has lost over half of its importance: shuffle one copy, and
+# the trees that use the other carry on. The shuffled rows are also impossible birds, with two lengths
+# of flipper. So a low score does not show that a predictor is useless.
+#
+# ### Exercise: permutation importance (optional)
 #
 # Return the model's RMSE with `column` shuffled once, minus its RMSE on `X` as it is. Use
 # `tl.rmse(y, predicted)`, do not refit, and leave the caller's `X` unchanged.
@@ -422,30 +480,26 @@ answer = "b"
 tl.check("importance_and_cause", answer)
 
 # %% [markdown]
-# ## 7.6 Measuring ρ (optional)
+# ## 7.6 When drawing does not pay (optional)
 #
-# The $\rho$ of the formula is a correlation *over training sets, at a fixed point*. With simulated
-# data we can have as many training sets as we like. We grow 10 trees on each of 15, see how their
-# predictions vary together at each test point, and pool over the points.
+# Here is the same measurement on Friedman's data, with 15 training sets. The last column is how far the
+# average of all their trees lies from the test outcomes.
 
 
 # %%
-def measure(m):
-    fits = []  # training sets × trees × test points
+def on_friedman(m):
+    fits = []
     for seed in range(100, 115):
         rows = tl.datasets.friedman(200, random_state=seed)
         forest = tl.ForestRegressor(n_estimators=10, max_features=m, random_state=seed)
         fits.append(forest.fit(rows.drop(columns="y"), rows["y"]).member_predictions(X_test))
-    cov = np.mean([np.cov(at_one_point) for at_one_point in np.transpose(fits)], axis=0)
-    variance, shared = cov.diagonal().mean(), cov[np.triu_indices(10, 1)].mean()
-    missed = np.mean((np.mean(fits, axis=(0, 1)) - y_test) ** 2)
-    return {"σ²": variance, "ρ": shared / variance, "floor ρσ²": shared, "bias² + noise": missed}
+    return measure(fits) | {"bias² + noise": np.mean((np.mean(fits, axis=(0, 1)) - y_test) ** 2)}
 
 
-pd.DataFrame({f"m = {m}": measure(m) for m in (10, 3, 1)}).T.round(2)
+pd.DataFrame({f"m = {m}": on_friedman(m) for m in (10, 3, 1)}).T.round(2)
 
 # %% [markdown]
-# As $m$ falls, each tree varies more, but $\rho$ falls faster and the floor drops, as promised. The
+# As $m$ falls, each tree varies more, but $\rho$ falls faster and the floor drops, as before. The
 # last column is the bill. Half of these predictors are useless, so a small draw often holds nothing
 # good, and the bias grows by more than the variance shrinks. Here bagging beats the usual $m = 3$.
 # The default is a place to start, not a law.
@@ -482,8 +536,8 @@ tl.plot_fit(fits, flipper, penguins[mass], x_range=(150, 280))
 #   overfit, but they cannot get below $\rho\sigma^2$.
 # - A forest lowers $\rho$ by drawing $m$ predictors at every split, at the price of weaker trees.
 #   Tune $m$, and make $B$ as large as you can afford.
-# - Impurity importance flatters predictors with many cutoffs. Permute held-out rows instead, and
-#   read neither as a cause.
+# - Impurity importance flatters predictors with many cutoffs. Permutation importance does not, but it
+#   understates correlated ones. Read neither as a cause.
 
 # %%
 tl.progress()

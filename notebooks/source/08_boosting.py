@@ -90,21 +90,22 @@ tl.check("boost_step", boost_step)
 # ### Exercise: the loop
 #
 # A model must also predict rows that it was not trained on. Start from the mean of `y`, boost for
-# `B` rounds on `X` and `y`, and return an array of predictions for the DataFrame `X_new`. Each
-# tree must predict both tables, so copy the idea of `boost_step` rather than calling it.
+# `B` rounds on `X` and `y`, and return an array of predictions for the DataFrame `X_new`. So keep
+# two running predictions, and let each tree add to both.
 
 
 # %%
 def boost(X, y, X_new, B, d, learning_rate):
     """The predictions for X_new of B boosted trees of depth d."""
-    # BEGIN SOLUTION
-    predicted, new = np.full(len(X), y.mean()), np.full(len(X_new), y.mean())
+    predicted = np.full(len(X), y.mean())  # for X, to find the residuals
+    new = np.full(len(X_new), y.mean())  # for X_new
     for _ in range(B):
+        # BEGIN SOLUTION
         tree = tl.TreeRegressor(max_depth=d).fit(X, y - predicted)
         predicted = predicted + learning_rate * tree.predict(X)
         new = new + learning_rate * tree.predict(X_new)
+        # END SOLUTION
     return new
-    # END SOLUTION
 
 
 tl.check("boost", boost)
@@ -163,8 +164,8 @@ tl.plot_lines(curves, x=range(1, 1001), x_title="trees, B", y_title="test RMSE (
 #
 # ### Question: smaller steps
 #
-# **Predict.** With $\lambda = 0.1$, the best $B$ above is near 30. Where will it be with
-# $\lambda = 0.01$?
+# **Predict.** With $\lambda = 0.1$, boosting's test error takes about 30 trees to finish falling. How
+# many will it take with $\lambda = 0.01$?
 #
 # OPTIONS smaller_steps
 
@@ -221,7 +222,8 @@ tl.check("best_rounds", best_rounds)
 
 # %% [markdown]
 # Cross-validation does the same with ten sets of validation rows. The test rows play no part, yet
-# it finds the same valley.
+# it finds the same valley. (A quicker way is to stop as soon as the validation error stops falling:
+# that is `n_iter_no_change`, in lesson 12.)
 
 # %%
 tl.tune(tl.BoostingRegressor(), {"n_estimators": range(10, 151, 10)}, train[two], mass)
@@ -271,9 +273,6 @@ riders_by_hour(d=3)
 # a rush hour on Sundays. A tree of depth $d$ can combine up to $d$ predictors, so $d$ limits the order of
 # the **interactions** that the model can express.
 #
-# Take care with the letter: here and in xgboost $d$ is a depth, but in R's gbm and in *An
-# Introduction to Statistical Learning* it is the number of splits.
-#
 # ## 8.5 Boosting is gradient descent
 #
 # Why residuals? Think of the $n$ predictions $f_i = \hat f(x_i)$ as numbers that we are free to
@@ -281,22 +280,30 @@ riders_by_hour(d=3)
 #
 # $$L = \tfrac12 \sum_i (y_i - f_i)^2, \qquad -\frac{\partial L}{\partial f_i} = y_i - f_i.$$
 #
-# The residuals are the **negative gradient**: the steepest way downhill. Gradient descent would add
-# $\lambda r_i$ to each $f_i$, but that says nothing about any new $x$. So boosting steps along the
-# *tree* that points most nearly the same way. Here are the three stumps that our four rows allow,
-# each with the cosine of its angle to the first residuals.
+# The residuals are the **negative gradient**: each says which way is downhill for its row, and how
+# steeply. Below, each of the four rows of section 8.1 has a bowl, its own loss, with the bottom at its
+# $y$. All four start at the mean, 7. The arrows are our first round of boosting.
 
 # %%
-r = toy["residual"]
-for cut in (1.5, 2.5, 3.5):
-    stump = r.groupby(toy["x"] < cut).transform("mean")
-    cosine = stump @ r / (np.linalg.norm(stump) * np.linalg.norm(r))
-    print(f"x < {cut}: RSS {((r - stump) ** 2).sum():2.0f}, cosine {cosine:.2f}")
+f = np.linspace(-1, 18, 191)
+bowls = {f"y = {y:g}": (y - f) ** 2 / 2 for y in toy["y"]}
+descent = tl.plot_lines(bowls, x=f, x_title="prediction, f", y_title="a row's loss, ½ (y − f)²")
+
+steps = toy[["start", "prediction"]].to_numpy()
+losses = (toy[["y"]].to_numpy() - steps) ** 2 / 2
+for bowl, step, loss in zip(descent.data, steps, losses, strict=True):
+    ends = {"symbol": ["circle", "arrow"], "size": [11, 17], "angleref": "previous"}
+    line = {"color": bowl.line.color, "width": 5}
+    descent.add_scatter(x=step, y=loss, marker=ends, line=line, name="step", showlegend=False)
+print("Total loss: {:.1f} before, {:.1f} after".format(*losses.sum(axis=0)))
+descent.update_traces(line_width=1.5, selector={"mode": "lines"}).update_yaxes(range=[-2, 46])
 
 # %% [markdown]
-# The stump with the least RSS is the one best aligned with the negative gradient. That is what the
-# lecture means by the weak learner with the greatest inner product, once all are scaled to the same
-# length. Seen this way, boosting works for any loss that has a slope.
+# Plain gradient descent would move every row down its own slope, by $\lambda r_i$. But that says nothing
+# about any new $x$, so boosting moves along the *tree* that comes closest to those slopes. A stump has
+# only two steps to give. The steepest row gets one to itself, and the other three share the other,
+# which even pushes the row with $y = 8$ uphill. The total falls all the same, and a later tree will
+# come back for that row. Seen this way, boosting works for any loss that has a slope.
 #
 # ### Question: another loss
 #
@@ -311,11 +318,14 @@ answer = "d"
 tl.check("absolute_loss", answer)
 
 # %% [markdown]
+# `tl.BoostingRegressor(loss="absolute_error")` boosts with that loss, and
+# [lesson 12](12_boosting_in_practice.ipynb) tries it on outliers.
+#
 # ## 8.6 Classes (optional)
 #
-# A sum of trees can be any number, and a probability cannot. So, as in logistic regression, the sum
-# is a **score** $f$, the log odds, and the probability that $y = 1$ is $p = 1 / (1 + e^{-f})$. One
-# row's log loss is
+# A sum of trees can be any number, and a probability cannot. So we call the sum a **score** $f$, and
+# squash it: the probability that $y = 1$ is $p = 1 / (1 + e^{-f})$. Scores of −2, 0 and 2 give 0.12, 0.5
+# and 0.88. (With a linear score in place of trees, this is **logistic regression**.) One row's log loss is
 #
 # $$L = -y \ln p - (1 - y) \ln (1 - p) = \ln(1 + e^f) - y f.$$
 #

@@ -1,9 +1,9 @@
 # %% [markdown]
 # # 9. Tuning and testing
 #
-# We have four kinds of model, and each has settings to choose. This lesson follows the lecture's
-# workflow for choosing them and comparing the results, on the lecture's own rows. Then it asks how
-# far the final table can be trusted.
+# We have four kinds of model, and each has settings to choose. This lesson follows one
+# workflow for choosing them and comparing the results. Then it asks how far the final table can be
+# trusted.
 #
 # **By the end you can**
 #
@@ -12,7 +12,7 @@
 # - put an interval round a test score, and say when two models cannot be told apart;
 # - weigh accuracy against being able to explain a model.
 #
-# The core takes about 50 minutes, and the optional part 10 more.
+# The core takes about 50 minutes, and the optional parts 15 more.
 
 # %%
 import numpy as np
@@ -42,7 +42,7 @@ pd.DataFrame({name: part["species"].value_counts() for name, part in parts.items
 # The parts are **stratified**: each has the species in nearly the same proportions. Left to chance,
 # a fold of 26 penguins might hold hardly any Chinstraps.
 #
-# ### Exercise: stratified folds
+# ### Exercise: stratified folds (optional)
 #
 # `y` is an array of labels, and `rng` a numpy random generator. Return an array that gives each row a
 # fold, from 0 to `k - 1`. Shuffle each class and deal it out like cards, so that its counts in
@@ -64,8 +64,7 @@ def stratified_folds(y, k, rng):
 tl.check("stratified_folds", stratified_folds)
 
 # %% [markdown]
-# R's random numbers are not numpy's. To compare our results with the slides digit for digit, we now
-# switch to the very rows and folds that the lecture drew.
+# From here on we use one such split, with its folds, that comes with treelab.
 
 # %%
 train, test, folds = tl.datasets.lecture_split()
@@ -74,9 +73,9 @@ X_test, y_test = test.drop(columns="species"), test["species"]
 len(train), len(test), len(folds)
 
 # %% [markdown]
-# ## 9.2 Preparation is part of the model (optional)
+# ## 9.2 Preparing the data (optional)
 #
-# The lecture next sets up a *recipe*: the steps that prepare the data, such as scaling columns,
+# A *recipe* is the list of steps that prepare the data, such as scaling columns,
 # filling gaps or choosing predictors. Trees need none of those here. But when there are such steps,
 # does it matter which rows they look at?
 #
@@ -150,10 +149,9 @@ def cv_accuracy(model, X, y, folds):
 tl.check("cv_accuracy", cv_accuracy)
 
 # %% [markdown]
-# `tl.tune` does this for every candidate in a **grid**. For classes it scores by AUC, as the
-# lecture does. The lecture tunes `cp`, which is lesson 3's price per leaf, $\alpha$, as a share of
-# the errors that the root makes. The two minimum sizes below are defaults of R's rpart that the
-# slides never show.
+# `tl.tune` does this for every candidate in a **grid**. For classes it scores by AUC. We tune
+# `cp`, which is lesson 3's price per leaf, $\alpha$, as a share of the errors that the root makes, and
+# leave three mild stopping rules fixed.
 
 # %%
 tree = tl.TreeClassifier(max_depth=6, min_samples_split=20, min_samples_leaf=7)
@@ -165,13 +163,13 @@ tuned["tree"].results.round(5)
 tuned["tree"].plot()
 
 # %% [markdown]
-# This is the lecture's curve, with the lecture's winner, `cp = 0.03125`. At `cp = 1` the tree is
+# The winner is `cp = 0.03125`. At `cp = 1` the tree is
 # pruned to its root, and an AUC of 0.5 is a guess. The four smallest values are well within a
 # standard error of each other.
 #
 # ### Question: are we done?
 #
-# Look at where the winner lies. What is the best next step?
+# **Predict.** Look at where the winner lies. What is the best next step?
 #
 # OPTIONS grid_edge
 
@@ -185,8 +183,8 @@ tl.check("grid_edge", answer)
 tl.tune(tree, {"cp": 2.0 ** np.arange(-10, 1)}, X, y, folds)
 
 # %% [markdown]
-# A better value lay just outside the grid. We keep the lecture's tree all the same, so that our
-# final table can be set beside its own.
+# A better value lay just outside the grid. The gain is under one standard error, so we keep the
+# simpler tree that we had. But we could not have known that without looking.
 #
 # ### Exercise: choose, refit, test
 #
@@ -211,14 +209,14 @@ tl.check("tune_then_test", tune_then_test)
 # %% [markdown]
 # ## 9.4 Tuning the ensembles
 #
-# The same call tunes the other three, on the same folds. As in the lecture, bagging has just five
-# trees and tunes `cp`, the forest has 100 and tunes the number of predictors drawn, and boosting
-# tunes $B$ and $\lambda$.
+# The same call tunes the other three, on the same folds. Bagging tunes the size of its leaves, the
+# forest the number of predictors drawn, and boosting $B$ and $\lambda$. (For bagging or a forest,
+# `folds="oob"` needs only one fit for each candidate. We keep the folds, so that the scores compare.)
 
 # %%
 steps = {"n_estimators": [3, 10, 30, 100], "learning_rate": [0.03, 0.1, 0.3, 1]}
 searches = {
-    "bagging": (tl.BaggingClassifier(n_estimators=5, max_depth=7), cp_grid),
+    "bagging": (tl.BaggingClassifier(n_estimators=100), {"min_samples_leaf": [1, 3, 10]}),
     "forest": (tl.ForestClassifier(n_estimators=100), {"max_features": [1, 2, 3, 4]}),
     "boosting": (tl.BoostingClassifier(max_depth=2), steps),
 }
@@ -228,9 +226,8 @@ for name, result in tuned.items():
     print(f"{name:9} CV AUC {result.best_score:.3f} with {result.best_params}")
 
 # %% [markdown]
-# These winners are not the slides' (`cp = 0.0625`; two predictors; 989 trees with $\lambda = 0.014$).
-# Bagging and forests are random, the lecture boosts with xgboost on a grid that the software drew
-# for itself, and many candidates all but tie. The scores are far steadier than the settings.
+# Many candidates all but tie, so with other folds or another seed the winning settings would change.
+# The scores are far steadier than the settings.
 #
 # ## 9.5 A rough grid, then a fine one
 #
@@ -263,33 +260,21 @@ tl.explore.tuning()
 # ## 9.6 Test once
 #
 # Every choice is made, so we may unlock the test rows. `tl.compare` refits each winner to all the
-# training rows and scores it. It adds a baseline that the lecture lacks: logistic regression.
+# training rows and scores it. It adds two baselines. *Constant* always names the commonest species.
+# *Linear* is logistic regression, which gives each species a score that is linear in the measurements,
+# and turns the scores into probabilities. Its borders between species are straight.
 #
-# **Predict.** Where will the linear model come among the five?
+# **Predict.** Where will the linear model come, against our four?
 
 # %%
 winners = {name: result.best_model for name, result in tuned.items()}
 table = tl.compare(winners, X, y, X_test, y_test)
-slides = pd.DataFrame(
-    {"slides' accuracy": [0.965, 0.965, 0.988, 0.988], "slides' AUC": [0.981, 0.992, 0.999, 0.999]},
-    index=list(winners),
-)
-ours = table[["accuracy", "roc_auc"]].assign(wrong=((1 - table["accuracy"]) * len(test)).round())
-ours.astype({"wrong": int}).join(slides).round(3)
+wrong = ((1 - table["accuracy"]) * len(test)).round().astype(int)
+table[["accuracy", "roc_auc"]].assign(wrong=wrong).round(3)
 
 # %% [markdown]
-# The tree matches the slides exactly, and the forest and boosting get the same 85 of 86. (The slide's
-# heading speaks of cross-validation, but its numbers are these test scores.) The linear model gets
-# every penguin right: the species are separated by nearly straight borders, which trees can only
-# approach in steps.
-#
-# Bagging is the odd one out. Five trees are too few to average away the luck of the bootstrap, and
-# our seed is among the unluckiest. Here is its test accuracy with ten others.
-
-# %%
-bagging = winners["bagging"].get_params()
-seeded = [tl.BaggingClassifier(**bagging | {"random_state": seed}) for seed in range(1, 11)]
-print(*(f"{model.fit(X, y).score(X_test, y_test):.3f}" for model in seeded))
+# Each ensemble gets 85 of the 86 penguins right, and the tree 83. The linear model gets them all: the
+# species are separated by nearly straight borders, which trees can only approach in steps.
 
 # %% [markdown]
 # ## 9.7 What 86 penguins can tell
@@ -330,11 +315,10 @@ def accuracy_interval(correct, n):
 tl.check("accuracy_interval", accuracy_interval)
 
 # %%
-tl.plot_comparison(table)
+tl.plot_comparison(table.loc[[*winners, "linear"]], "accuracy")
 
 # %% [markdown]
-# The tree's interval for accuracy overlaps all the others. (Those for AUC come from resampling the
-# test rows, and are too narrow where there are hardly any mistakes to resample.) Overlap is only a
+# The tree's interval for accuracy overlaps those of the models above it. Overlap is only a
 # rough guide, as the models share their test rows. A more direct check is to split again and see
 # whether the ranking holds. The explorer does so with fixed, sensible settings, and 50 trees in the
 # bag.
@@ -350,7 +334,7 @@ tl.explore.compare()
 # - Let the linear model compete.
 #
 # **Goal.** By accuracy, find a split that boosting wins outright, and another on which the single tree
-# ties for first place. Either could have been the one on the slide.
+# ties for first place. Either could have been the one in your report.
 #
 # Over many splits the single tree does fall behind. The ensembles mostly tie by accuracy. By AUC,
 # the forest and boosting take turns to win. The splits reuse the same 342 penguins, though, so a
@@ -364,11 +348,11 @@ tl.explore.compare()
 winners["tree"].plot(height=290)
 
 # %% [markdown]
-# The forest got two more penguins right, and takes a hundred deep trees to write down. The lecture
-# calls this dangerous territory: models that nobody can read, with many settings, chosen by software
-# whose defaults we may never see. We met two hidden defaults and a grid that stopped too soon.
+# The forest got two more penguins right, and takes a hundred deep trees to write down. This
+# is dangerous territory: models that nobody can read, with many settings, chosen by software
+# whose defaults we may never see. Our own first grid stopped too soon, and only a look at it told us.
 #
-# Against that it sets Alfred North Whitehead, who argued in 1911 that thinking about everything we do
+# Against that stands Alfred North Whitehead, who argued in 1911 that thinking about everything we do
 # is no virtue:
 #
 # > Civilization advances by extending the number of important operations which we can perform
@@ -394,7 +378,7 @@ tl.check("which_model", recommendation)
 # - Split first. Preparation and tuning use the training rows only, and the test rows are used once.
 # - Search roughly on a log scale, then finely. A winner on the edge calls for a wider grid.
 # - A test score is an estimate. With 86 rows, a gap of two penguins settles little.
-# - Always include a simple baseline. Sometimes it wins.
+# - Always include a simple baseline.
 
 # %%
 tl.progress()

@@ -180,6 +180,7 @@ lesson.function(
     "majority_vote",
     majority_vote,
     title="take a vote",
+    optional=True,
     cases=ballots,
     mistakes={
         "That is each tree's favourite class. Count down each column, not along each row.": (

@@ -149,14 +149,14 @@ lesson.question(
     title="smaller steps",
     correct="c",
     explanations={
-        "Near 3.": "Shorter steps cover less ground, so fewer of them cannot be enough.",
-        "Still near 30.": (
+        "About 3.": "Shorter steps cover less ground, so fewer of them cannot be enough.",
+        "Still about 30.": (
             "Set λ to 0.01 and look at the error at B = 30: the model has hardly started."
         ),
-        "Near 300.": (
+        "About 300.": (
             "The product B × λ is roughly the distance travelled, and the best distance holds."
         ),
-        "Nowhere: with steps so small, test error never turns upwards.": (
+        "It never finishes: with steps so small, test error falls for ever.": (
             "Small steps put overfitting off, but they still get there. Try it in the explorer."
         ),
     },

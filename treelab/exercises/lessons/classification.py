@@ -293,7 +293,7 @@ lesson.function(
         "K is `proba.shape[1]`.",
         "`proba[classes == j, i]` is the probability of class i, for the rows that are in class j.",
     ],
-    takeaway="The last input was the lecture's tree, and you got its 0.981.",
+    takeaway="The last input was this lesson's tree, and you got its 0.981.",
 )
 
 lesson.question(

@@ -349,6 +349,7 @@ lesson.question(
 lesson.question(
     "level_splits",
     title="counting splits",
+    optional=True,
     correct="b",
     explanations={
         "4": "That counts one level against the rest. Two against two is allowed as well.",
@@ -362,8 +363,8 @@ lesson.reading(
     "read_the_tree",
     title="read the tree",
     optional=True,
-    asks="In two or three sentences, tell a biologist what this tree says. Flipper length is not "
-    "in it: does that mean that flipper length is unrelated to mass?",
+    asks="In two or three sentences, tell a biologist what that tree says. If a predictor is not "
+    "in it, does that mean that it is unrelated to mass?",
     covers=[
         "Gentoos are much heavier than the other two species, which the tree leaves together.",
         "Within each group, males are heavier: by about 800 g for Gentoos, and 600 g for the rest.",

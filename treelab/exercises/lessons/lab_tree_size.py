@@ -187,7 +187,7 @@ lesson.result(
         "Choose `sizes`, such as 1, 2, 4 … 128, and get `errors = training_curve(sizes, X, y)`.",
         'Then call `tl.plot_lines({"training": errors}, x=sizes, x_title=…, y_title=…)`.',
     ],
-    takeaway="That is the plot that the lecture asks for.",
+    takeaway="Next, see what it hides.",
 )
 
 lesson.question(
@@ -246,6 +246,7 @@ lesson.question(
 lesson.question(
     "full_tree_error",
     title="not quite zero",
+    optional=True,
     correct="c",
     explanations={
         "It has reached the greatest depth that the software allows.": (

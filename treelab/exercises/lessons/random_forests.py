@@ -18,6 +18,7 @@ lesson.function(
     "variance_of_average",
     lambda cov: cov.mean(),
     title="the variance of an average",
+    optional=True,
     cases=lambda rng: [
         np.array([[4.0, 2], [2, 4]]),
         9 * np.eye(3),
@@ -353,6 +354,7 @@ lesson.function(
     "shuffle_importance",
     shuffle_importance,
     title="permutation importance",
+    optional=True,
     cases=shuffling_cases,
     tolerance=0.25,
     mistakes={

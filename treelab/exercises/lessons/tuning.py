@@ -35,6 +35,7 @@ lesson.function(
     "stratified_folds",
     stratified_folds,
     title="stratified folds",
+    optional=True,
     cases=lambda rng: [
         (np.array([*"aabaab"]), 2, rng),
         (rng.choice([*"ab"], 23), 3, rng),
