@@ -21,6 +21,7 @@ from treelab.workbook.build import execute, outputs, read, write
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 DRAWN_FROM = "treelab_picture"  # The key, in an output's metadata, of its figure's fingerprint.
+SCALE = 2  # A picture's pixels to each of the page's, to be sharp on a dense screen.
 
 
 def build(lesson: str, redraw: bool = False) -> None:
@@ -30,7 +31,7 @@ def build(lesson: str, redraw: bool = False) -> None:
     figures = [output for output in outputs(student) if is_figure(output)]
     prints = [fingerprint(output) for output in figures]
     if missing := set(prints) - set(pictures):
-        with open_lab() as lab:
+        with open_lab(SCALE) as lab:
             lab.open(lessons.notebook(lesson))
             lab.run_all()
             for key, figure in zip(prints, lab.figures(), strict=True):
@@ -38,7 +39,8 @@ def build(lesson: str, redraw: bool = False) -> None:
                     pictures[key] = shrink(lab.screenshot(figure, as_still=True))
     for output, key in zip(figures, prints, strict=True):
         output.data = {"image/png": pictures[key], "text/plain": output.data["text/plain"]}
-        output.metadata = {DRAWN_FROM: key}
+        width = Image.open(io.BytesIO(base64.b64decode(pictures[key]))).width
+        output.metadata = {DRAWN_FROM: key, "image/png": {"width": width // SCALE}}
     write(student, lessons.student_path(lesson))
     write(lessons.notebook(lesson, solved=True), lessons.solved_path(lesson))
     print(f"{lesson}: built, with {len(missing)} of {len(set(prints))} pictures redrawn")
@@ -109,10 +111,10 @@ def shrink(png: bytes) -> str:
     Each colour chosen is the one worst served so far, allowing for the area that it covers.
     Pillow's own palettes tint the flat greys, or leave too few colours for a colour bar.
     """
-    pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
-    colours, which, counts = np.unique(
-        pixels.reshape(-1, 3).astype(int), axis=0, return_inverse=True, return_counts=True
-    )
+    pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))    codes = pixels.reshape(-1, 3) @ [1 << 16, 1 << 8, 1]  # Far quicker to sort than triples.
+    _, first, which, counts = np.unique_all(codes)
+    colours = pixels.reshape(-1, 3)[first].astype(int)
+
     gap, nearest = np.full(len(colours), 1000.0), np.zeros(len(colours), np.uint8)
     palette = []
     for place in range(min(len(colours), 256)):
