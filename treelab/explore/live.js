@@ -24,13 +24,13 @@ function themed(layout, el, resets) {
 
 // Squeezed, labels would overlap. So the whole figure is scaled to share the window with its
 // controls. Returns the width at which to draw it.
-function fit(figure, explorer, leastWidth, height) {
+function fit(figure, explorer, { width: leastWidth, leastScale = 0.7 }, height) {
   const [top, own] = [explorer, figure].map((part) => part.getBoundingClientRect().top);
   const isLarge = explorer.matches(".treelab-large");
   const taken = isLarge ? Math.max(top, 0) % innerHeight : JUPYTER_BARS;
   const [across, down] = [figure.parentNode.clientWidth, innerHeight - taken - (own - top)];
   const most = isLarge ? Infinity : 1;
-  const scale = Math.min(across / leastWidth, Math.max(down / height, 0.7), most) || 1;
+  const scale = Math.min(across / leastWidth, Math.max(down / height, leastScale), most) || 1;
   const width = Math.round(across / scale);
   Object.assign(figure.style, {
     width: `${width}px`,
@@ -73,7 +73,7 @@ function liveFigure(el, plotly, onClick) {
     details.lastChild.textContent = frame.code;
     room = el.clientWidth;
     if (!room || !data) return;
-    const width = fit(figure, el.closest(".treelab-explorer") ?? el, frame.width, layout.height);
+    const width = fit(figure, el.closest(".treelab-explorer") ?? el, frame, layout.height);
     if (!Plotly) return;
     const first = !figure.data;
     const fitted = { width, clickanywhere: Boolean(onClick) };
