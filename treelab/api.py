@@ -4,6 +4,7 @@
 from treelab import datasets
 from treelab.evaluate.comparison import compare
 from treelab.evaluate.dependence import partial_dependence
+from treelab.evaluate.explanation import explain
 from treelab.evaluate.importance import permutation_importance
 from treelab.evaluate.metrics import accuracy, confusion_matrix, log_loss, rmse, roc_auc, roc_curve
 from treelab.evaluate.splits import kfold, split
