@@ -111,7 +111,8 @@ def shrink(png: bytes) -> str:
     Each colour chosen is the one worst served so far, allowing for the area that it covers.
     Pillow's own palettes tint the flat greys, or leave too few colours for a colour bar.
     """
-    pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))    codes = pixels.reshape(-1, 3) @ [1 << 16, 1 << 8, 1]  # Far quicker to sort than triples.
+    pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
+    codes = pixels.reshape(-1, 3) @ [1 << 16, 1 << 8, 1]  # Far quicker to sort than triples.
     _, first, which, counts = np.unique_all(codes)
     colours = pixels.reshape(-1, 3)[first].astype(int)
 
