@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from datetime import datetime
+from datetime import datetime, time, timedelta
 
 import numpy as np
 import openpyxl
@@ -201,7 +201,7 @@ def test_commas_and_line_breaks_in_quotes_stay_in_their_cell(read):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("word", ["Adélie", "É", "€ x", "Größe µm", "l’été – “x”"])
+@pytest.mark.parametrize("word", ["Adélie", "É", "€ x", "Größe µm", "l’été – “x”", "año", "AÇÃO"])
 def test_common_encodings_need_no_option(read, encoding, word):
     assert read(f"{word},x\n{word},1\nb,2\n", encoding).to_dict("list") == {
         word: [word, "b"],
@@ -214,6 +214,7 @@ def test_other_encodings_can_be_named(read, caplog):
     read(content, "cp1251")
     assert "encoding=" in caplog.text
     assert read(content, "cp1251", encoding="cp1251")["вид"].tolist() == ["пингвин", "кит"]
+    assert list(read(content, "utf-8-sig", encoding="utf-8-sig")) == ["вид", "x"]
     with pytest.raises(TableError, match="not utf-8 text"):
         read(content, "cp1251", encoding="utf-8")
 
@@ -234,6 +235,13 @@ def test_other_encodings_can_be_named(read, caplog):
         (["12.3%", "7%"], {}, [0.123, 0.07]),
         (["1", "n/a", "-", "#DIV/0!", "None", "?", "inf"], {}, [1, *[np.nan] * 5, np.inf]),
         (["1", "-999", "refused"], {"missing": [-999, "refused"]}, [1, np.nan, np.nan]),
+        (["-200,0", "1,5", "-200", "-2e2"], {"missing": [-200]}, [np.nan, 1.5, np.nan, np.nan]),
+        (["-200", "3 g", "-200.00 g"], {"missing": "-200.0"}, [np.nan, 3, np.nan]),
+        (["-999%", "50%"], {"missing": [-999]}, [np.nan, 0.5]),
+        (["9,000", "2,5"], {"missing": [9]}, [np.nan, 2.5]),
+        (["9,000", "2.5"], {"missing": [9]}, [9000, 2.5]),
+        (["1.234e-05", "2.345E+10"], {}, [1.234e-05, 2.345e10]),
+        (["3.1", "3.10"], {"decimal": "."}, [3.1, 3.1]),
         (["0.30000000000000004", "1.7e308"], {}, [0.1 + 0.2, 1.7e308]),
     ],
 )
@@ -249,6 +257,9 @@ def test_numbers(column, cells, options, expected):
         (["1/2/2024", "1/31/2024"], {}, ["2024-01-02", "2024-01-31"]),
         (["31.01.2024", "NA"], {}, ["2024-01-31", None]),
         (["01/02/2024", "03/04/65"], {"dayfirst": True}, ["2024-02-01", "1965-04-03"]),
+        (["24/01/15", "24/12/28"], {"yearfirst": True}, ["2024-01-15", "2024-12-28"]),
+        (["99/01/15", "00/02/03"], {}, ["1999-01-15", "2000-02-03"]),
+        (["24/01/15", "1/2/15"], {}, ["2015-01-24", "2015-02-01"]),
         (["31 Jan 2024", "1-Sep-24"], {}, ["2024-01-31", "2024-09-01"]),
         (["March 3rd, 2024", "Sept. 1 2024"], {}, ["2024-03-03", "2024-09-01"]),
         (
@@ -278,7 +289,10 @@ def test_dates(column, cells, options, expected):
         (["2024-01-31", "2024-02-30"], {}, "'2024-02-30' is not a real date"),
         (["2024-01-31", "soon", "2024-02-01"], {}, "'soon' is not a date"),
         (["2024-01-31 10:00Z", "2024-01-31 10:00"], {}, ".*time zone"),
-        (["AA", "Aa", "AA"], {}, "'Aa' may or may not mean 'AA'"),
+        (["Aa", "AA", "AA"], {}, "'AA' may or may not mean 'Aa'"),
+        (["01/01/01", "24/01/15"], {}, "'24/01/15' could have the day or the year first"),
+        (["01.01.01", "10.11.12"], {}, "'10.11.12' could have the day or the month first"),
+        (["3.1", "3.10"], {}, "'3.10' has a twin with more or fewer zeros"),
     ],
 )
 def test_a_doubtful_cell_is_named_and_can_be_kept_as_text(column, cells, options, message):
@@ -292,6 +306,9 @@ def test_a_doubtful_cell_is_named_and_can_be_kept_as_text(column, cells, options
     [
         ["02134", "90210"],
         ["12345678901234567891", "12345678901234567892"],
+        ["041.1", "041.10", "401.9"],
+        ["1. Male", "1. Male"],
+        ["1) Yes", "2) No"],
         ["None", "Some", "-"],
         ["NA", "EU", "AS"],
         ["1st", "2nd", "3rd"],
@@ -339,9 +356,63 @@ def test_a_sheet_of_notes_is_passed_over(workbook):
     assert read_table(path).to_dict("list") == {"a": [1], "b": [2]}
 
 
-def test_dates_saved_as_serial_numbers_are_pointed_out(read, caplog):
-    assert read("date,pay\n45306,45000\n45325,52000\n")["date"].tolist() == [45306, 45325]
-    assert ["'date' may hold dates" in message for message in caplog.messages] == [True]
+def test_a_workbook_keeps_small_numbers_times_and_line_breaks(workbook):
+    long = timedelta(hours=30, seconds=5)
+    rows = [[1.234e-05, time(9, 30), long, "a_x000D_", 1.234], [2.0, time(0), -long, "b", 2]]
+    table = read_table(workbook(One=[list("abcde"), *rows]), text="e")
+    assert table.iloc[0].tolist() == [1.234e-05, timedelta(hours=9.5), long, "a", "1.234"]
+    assert table.iloc[1].tolist() == [2, timedelta(0), -long, "b", "2"]
+    assert tl.TreeRegressor().fit(table[["b", "c"]], table["a"]).predict(table).shape == (2,)
+
+
+def test_a_formula_with_no_stored_value_is_refused_on_its_own_sheet_only(workbook):
+    path = workbook(One=[["a", "b"], [1, 2], [3, "=A3*2"]], Two=[["a", "b"], [1, 2], [3, None]])
+    with pytest.raises(TableError, match="Row 3 has a formula with no stored value"):
+        read_table(path, sheet="One")
+    assert read_table(path, sheet="One", skip_rows=3)["b"].tolist() == [2]
+    assert read_table(path, sheet="Two")["a"].tolist() == [1, 3]
+
+
+@pytest.mark.parametrize("rows", [["a,x", "b,y", "a,x"], ["a,x", "b,y", "c,x"], ["a,1", "b,2"]])
+def test_a_file_with_no_header_loses_no_row(read, rows):
+    with pytest.raises(TableError, match="header=False"):
+        read("\n".join(rows))
+    table = read("\n".join(rows), header=False)
+    assert list(table) == ["column_1", "column_2"]
+    assert [f"{a},{b}" for a, b in table.to_numpy()] == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("Ann,Oslo\nBo,Rome\n", "Took row 1 for the column names"),
+        ("a,b\n1,2\na,b\n3,4\n", "repeat of the column names: 1, from row 3"),
+        ("a,b\nEU,1\nNA,2\n", "Kept 'NA' in column 'a'"),
+        ("a,b\nAPAC,1\nNA,2\n", "Read 'NA' in column 'a' as missing"),
+    ],
+)
+def test_a_guess_is_announced(read, caplog, content, said):
+    read(content)
+    assert said in caplog.text
+
+
+def test_na_is_not_a_place_in_one_column_and_missing_in_the_next(read):
+    from_r = '"state","n"\n"OH",1\nNA,2\n"VT",NA\n'
+    with pytest.raises(TableError, match="Row 3, column 'state': 'NA' may be a code"):
+        read(from_r)
+    assert read(from_r, missing="NA")["state"].isna().tolist() == [False, True, False]
+    assert read(from_r, text="state")["state"].tolist() == ["OH", "NA", "VT"]
+
+
+def test_two_files_agree_on_a_spelling_whichever_is_commoner(column):
+    assert set(column(["male", "male", "MALE", "Male"])) == {"Male"}
+    assert set(column(["MALE", "MALE", "male.", "Male"])) == {"Male"}
+
+
+def test_stray_words_are_listed_at_once_and_a_bound_is_not_called_missing(column, caplog):
+    with pytest.raises(TableError, match=r"skip_rows=\[3, 5, 6\].*missing=\['refused', 'dk'\]"):
+        column(["1", "refused", "2", "5+", "dk", "3", "4"])
+    assert "['refused', '5+', 'dk']" in caplog.text
 
 
 def test_files_that_are_not_tables(tmp_path):

@@ -1,65 +1,48 @@
 """Read a column of dates, with or without times."""
 
-from datetime import UTC, datetime
-
 import pandas as pd
 
-from treelab.tables.cells import Cells
-from treelab.tables.options import Options, note
-from treelab.tables.spellings import MONTHS, match_date
+from treelab.tables.options import Options, cell_error, note
+from treelab.tables.spellings import match_date
 
-Parts = dict[str, str]
-
-
-def dates(cells: Cells, options: Options) -> pd.Series:
-    parts = [match.groupdict("") for match in map(match_date, cells.values) if match]
-    dayfirst = shows_day_first(cells, parts) if options.dayfirst is None else options.dayfirst
-    moments = []
-    for value, part in zip(cells.values, parts, strict=True):
-        if bool(part["zone"]) != bool(parts[0]["zone"]):
-            problem = f"and {cells.values[0]!r} need a time zone each, or none. Correct one."
-            raise cells.error(value, problem)
-        try:
-            moments.append(to_moment(part, dayfirst))
-        except (ValueError, OverflowError):
-            order = f" with the {'day' if dayfirst else 'month'} first" if "first" in part else ""
-            raise cells.error(value, f"is not a real date{order}. Correct it.") from None
-    if parts[0]["zone"]:
-        note(f"Converted the times in column {cells.name!r} to UTC.")
-    if any(len(part["year"]) == 2 for part in parts):
-        note(f"Took the two-digit years in column {cells.name!r} to lie from 1930 to 2029.")
-    return cells.spread(moments, "datetime64[us]")
+# Where the year, the month and the day stand in a date of three numbers, a/b/c.
+ORDERS = {"day": "cba", "month": "cab", "year": "abc"}
 
 
-def shows_day_first(cells: Cells, parts: list[Parts]) -> bool:
-    """One date such as 31/01/2024 settles the order for its whole column."""
-    in_doubt = None
-    for value, part in zip(cells.values, parts, strict=True):
-        first, second = int(part.get("first", 0)), int(part.get("second", 0))
-        if max(first, second) > 12:
-            return first > 12
-        if first != second:
-            in_doubt = in_doubt or value
-    if in_doubt:
-        raise cells.error(
-            in_doubt, "could have the day or the month first. Pass dayfirst=True or dayfirst=False."
-        )
-    return False
+def dates(values: pd.Series, options: Options) -> pd.Series:
+    """Read the dates in each order that is allowed. One reading, and only one, must make sense."""
+    blank = dict.fromkeys([*"abc", "year", "month", "day"], "")
+    found = [blank | match.groupdict("") for match in map(match_date, values) if match]
+    parts = pd.DataFrame(found, values.index)
+    if (has_zone := parts["zone"] != "").nunique() > 1:
+        problem = f"and {values.iloc[0]!r} need a time zone each, or none. Correct one."
+        raise cell_error(values, (has_zone != has_zone.iloc[0]).idxmax(), problem)
+    short = parts[parts["c"].str.len() == 2]
+    firsts = ["day", "month"] + ["year"] * (set(map(len, short["a"])) == {2})
+    if options.yearfirst or options.dayfirst is not None or not any(parts["a"]):
+        firsts = ["year" if options.yearfirst else "day" if options.dayfirst else "month"]
+    readings = {first: moments(parts, ORDERS[first]) for first in firsts}
+    first, best = min(readings.items(), key=lambda item: item[1].isna().sum())
+    if best.hasnans:
+        order = f" with the {first} first" if any(parts["a"]) else ""
+        raise cell_error(values, best.isna().idxmax(), f"is not a real date{order}. Correct it.")
+    for other, reading in readings.items():
+        if not (reading.hasnans or reading.equals(best)):
+            problem = f"could have the {first} or the {other} first. Pass dayfirst=True, "
+            remedy = "dayfirst=False (month first) or yearfirst=True."
+            raise cell_error(values, (reading != best).idxmax(), problem + remedy)
+    if has_zone.any():
+        note(f"Converted the times in column {values.name!r} to UTC.")
+    if len(short) or (parts["year"].str.len() == 2).any():
+        note(f"Took the two-digit years in column {values.name!r} to lie from 1930 to 2029.")
+    return best
 
 
-def to_moment(part: Parts, dayfirst: bool) -> datetime:
-    if "first" not in part:
-        day, month = part["day"], part["month"]
-    else:
-        day, month = (part["first"], part["second"])[:: 1 if dayfirst else -1]
-    year = int(part["year"])
-    if len(part["year"]) == 2:  # as spreadsheets do
-        year += 2000 if year < 30 else 1900
-    hour, _, rest = (part["clock"] or "0:00").partition(":")
-    if part["half"]:
-        hour = str(int(hour) % 12 + 12 * (part["half"].upper() == "PM"))
-    zone = part["zone"].upper().replace("UTC", "Z")
-    moment = datetime.fromisoformat(
-        f"{year:04}-{MONTHS.get(month.lower(), month):0>2}-{day:0>2}T{hour:0>2}:{rest}{zone}"
-    )
-    return moment.astimezone(UTC).replace(tzinfo=None) if zone else moment
+def moments(parts: pd.DataFrame, order: str) -> pd.Series:
+    """Spelt with the year first and in full, a date leaves pandas nothing to guess."""
+    names = zip(("year", "month", "day"), order, strict=True)
+    year, month, day = (parts[name] + parts[place] for name, place in names)
+    year = year.map({f"{full % 100:02}": str(full) for full in range(1930, 2030)}).fillna(year)
+    spelt = year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + " " + parts["time"]
+    read = pd.to_datetime(spelt.str.strip().str.upper(), format="mixed", errors="coerce", utc=True)
+    return read.dt.tz_localize(None).dt.as_unit("us")

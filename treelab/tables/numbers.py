@@ -1,23 +1,22 @@
 """Read a column of numbers, whichever marks it uses for decimals and thousands."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
-from statistics import mode
 
 import numpy as np
 import pandas as pd
 
-from treelab.tables.cells import Cells
-from treelab.tables.options import Options, note
-from treelab.tables.spellings import ORDINARY, is_missing, match_number
+from treelab.tables.options import Options, cell_error, note
+from treelab.tables.spellings import ORDINARY, Stored, is_missing, is_number, match_number
 
 OTHER_MARK = {".": ",", ",": "."}
 # By decimal mark. The groups are thousands, or the lakhs and crores of 12,34,567.
 DIGITS = {
     decimal: re.compile(
-        rf"(?:\d*|[1-9]\d{{0,2}}(?:([{thousands} '’])\d{{3}})(?:\1\d{{3}})*"
-        rf"|[1-9]\d?(?:{re.escape(thousands)}\d\d)+[{thousands}]\d{{3}})"
-        rf"(?:[{decimal}]\d*)?(?:e[-+]?\d{{1,3}})?|inf(?:inity)?",
+        rf"(?:[1-9]\d{{0,2}}([{thousands} '’])\d{{3}}(?:\1\d{{3}})*"
+        rf"|[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}})(?:[{decimal}]\d*)?"
+        rf"|\d*(?:[{decimal}]\d*)?(?:e[-+]?\d{{1,3}})?|inf(?:inity)?",
         re.IGNORECASE,
     )
     for decimal, thousands in OTHER_MARK.items()
@@ -28,7 +27,7 @@ SIGNS = {"": "", "+": "", "-": "-", "()": "-"}
 
 def to_number(cell: str, decimal: str) -> float | None:
     """The cell's value given its decimal mark, or None if it cannot be read that way."""
-    if OTHER_MARK[decimal] not in cell and ORDINARY.fullmatch(cell):
+    if isinstance(cell, Stored) or (OTHER_MARK[decimal] not in cell and ORDINARY.fullmatch(cell)):
         return float(cell.replace(",", "."))
     match = match_number(cell)
     if not match or not DIGITS[decimal].fullmatch(match["digits"]):
@@ -41,80 +40,59 @@ def to_number(cell: str, decimal: str) -> float | None:
     return float(Decimal(number).scaleb(-2)) if cell.endswith(("%", "%)")) else float(number)
 
 
-def unit_of(cell: str) -> str:
-    match = match_number(cell)
-    return (match["currency"] + (match["unit"] or "")).strip() if match else ""
+def readings(cell: str) -> dict[str, float]:
+    """The cell's value with each decimal mark that makes sense of it."""
+    return {mark: number for mark in ".," if (number := to_number(cell, mark)) is not None}
 
 
-def own_decimal(values: list[str]) -> str | None:
+def own_decimal(values: Iterable[str]) -> str | None:
     """The decimal mark of the first value that can be read only one way, as 0.5 or 12,25 can."""
-    for value in values:
-        if "." in value or "," in value:
-            marks = [mark for mark in ".," if to_number(value, mark) is not None]
-            if len(marks) == 1:
-                return marks[0]
-    return None
+    marked = (readings(value) for value in values if "." in value or "," in value)
+    return next((marks.popitem()[0] for marks in marked if len(marks) == 1), None)
 
 
-def usual_decimal(columns: list[Cells], separator: str | None) -> str | None:
+def usual_decimal(table: pd.DataFrame, separator: str | None) -> str | None:
     """The decimal mark for a column like 1.234 that does not show its own. None if in doubt."""
-    samples = [
-        [value for value in cells.values[:200] if not is_missing(value)] for cells in columns
-    ]
-    samples = [sample for sample in samples if all(map(match_number, sample))]
-    marks = {own_decimal(sample) for sample in samples} - {None}
-    if marks:
+    samples = [[v for v in set(cells) if not is_missing(v)] for cells in table.to_numpy()[:500].T]
+    samples = [sorted(sample) for sample in samples if all(map(is_number, sample))]
+    if marks := {own_decimal(sample) for sample in samples} - {None}:
         return marks.pop() if len(marks) == 1 else None
     # Those who write 1.234 for a thousand do not separate their columns with commas.
     has_commas = any("," in value for sample in samples for value in sample)
     return "." if separator == "," and not has_commas else None
 
 
-def numbers(cells: Cells, usual: str | None, options: Options) -> pd.Series:
-    """Floats, or integers if every row has a whole number."""
-    if re.search(r"[^-+.,0-9e]", "".join(cells.values)):
-        check_units(cells)
-    decimal = options.decimal or own_decimal(cells.values) or usual
-    if decimal is None:
-        check_unambiguous(cells)
-    meanings = [to_number(value, decimal or ".") for value in cells.values]
-    if None in meanings:
-        raise cells.error(
-            cells.values[meanings.index(None)],
-            f"is not a number with {decimal or '.'!r} before its decimals. Correct it.",
-        )
-    column = cells.spread(meanings, float)
-    if re.search(r"(?<![a-z])(date|day|when)", cells.name.lower()) and looks_serial(column):
-        note(f"Column {cells.name!r} may hold dates saved as numbers. If so, format it as dates.")
-    is_whole = (column == np.floor(column)).all() and column.abs().max() < 2**53
-    return column.astype("int64") if is_whole else column
+def numbers(values: pd.Series, usual: str | None, options: Options) -> pd.Series:
+    """What each value means: floats, or integers if all are whole."""
+    cells = values.tolist()
+    if re.search(r"[^-+.,0-9e]", "".join(cells)):
+        check_units(values)
+    decimal = options.decimal or own_decimal(cells) or usual
+    for row, value in () if decimal else values.items():
+        if ("." in value or "," in value) and len(set((both := readings(value)).values())) > 1:
+            problem = f'could be {both["."]:g} or {both[","]:g}. Pass decimal="." for the first, '
+            raise cell_error(values, row, problem + 'or decimal="," for the second.')
+    read = np.array([to_number(cell, decimal or ".") for cell in cells], float)
+    if np.isnan(read).any():
+        problem = f"is not a number with {decimal or '.'!r} before its decimals. Correct it."
+        raise cell_error(values, values.index[np.isnan(read)][0], problem)
+    read[np.isin(read, [readings(code).get(".", np.nan) for code in options.missing])] = np.nan
+    is_whole = read == np.floor(read)
+    for row in values.index[pd.Index(read).duplicated() & ~is_whole & (read > 0)]:
+        if not options.decimal and re.fullmatch(r"\d+\.\d+", values[row]):
+            problem = "has a twin with more or fewer zeros, as codes such as 3.1 and 3.10 do."
+            raise cell_error(values, row, f'{problem} If they are one number, pass decimal=".".')
+    return pd.Series(read.astype("int64") if is_whole.all() and abs(read).max() < 2**53 else read)
 
 
-def looks_serial(column: pd.Series) -> bool:
-    """A spreadsheet stores a date as a count of days: these span the years 1954 to 2064."""
-    return bool(column.dropna().between(20_000, 60_000).all())
-
-
-def check_unambiguous(cells: Cells) -> None:
-    for value in cells.values:
-        if "." in value or "," in value:
-            point, comma = to_number(value, "."), to_number(value, ",")
-            if point is not None and comma is not None and point != comma:
-                raise cells.error(
-                    value,
-                    f'could be {point:g} or {comma:g}. Pass decimal="." for the first, or '
-                    'decimal="," for the second.',
-                )
-
-
-def check_units(cells: Cells) -> None:
+def check_units(values: pd.Series) -> None:
     """A unit can be dropped only if every cell has the same one."""
-    units = [unit_of(value) for value in cells.values]
-    usual = mode(units)
-    for value, unit in zip(cells.values, units, strict=True):
-        if unit != usual:
-            other = cells.values[units.index(usual)]
-            raise cells.error(value, f"has a different unit from {other!r}. Use one throughout.")
+    found = [(m["currency"] + (m["unit"] or "")).strip() for m in map(match_number, values) if m]
+    units = pd.Series(found, values.index)
+    is_usual = units == (usual := units.value_counts().idxmax())
+    if not is_usual.all():
+        problem = f"has a different unit from {values[is_usual].iloc[0]!r}. Use one throughout."
+        raise cell_error(values, is_usual.idxmin(), problem)
     if usual:
         reading = "fractions, so 12% is 0.12" if usual == "%" else f"numbers, without {usual!r}"
-        note(f"Read column {cells.name!r} as {reading}.")
+        note(f"Read column {values.name!r} as {reading}.")

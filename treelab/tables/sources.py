@@ -4,66 +4,54 @@ import csv
 import io
 import os
 import re
-import warnings
-import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from collections import Counter
+from datetime import timedelta
 from pathlib import Path
-from statistics import median_high
 from typing import Any
+from unicodedata import normalize
+from xml.etree.ElementTree import ParseError, fromstring
+from zipfile import BadZipFile, ZipFile, is_zipfile
+
+import chardet
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from treelab.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS
-from treelab.tables.options import Options, TableError, note
+from treelab.tables.options import TableError, note, row_error
+from treelab.tables.spellings import Stored
 
 Row = tuple[str, ...]
 
 SPARE_ROWS = 100  # for titles, the header and notes
 SEPARATORS = "\t;,|"  # in order of preference: 1,5;2,5 is two numbers
-OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".pdf", ".docx", ".json", ".parquet", ".rds"}
-PACKED_FORMATS = {".zip", ".gz", ".bz2", ".xz", ".7z"}
+OTHER_FORMATS = r"\.(xls|xlsb|ods|numbers|pdf|docx|json|parquet|rds|zip|gz|bz2|xz|7z)"
+# Given any other encoding to choose, chardet misreads some Western tables that have few accents.
+KNOWN = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 
 
-def local_file(path: str | os.PathLike[str]) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise TableError(f"path must be the name of a file, but it is a {type(path).__name__}.")
+def read_rows(
+    path: Any, sheet: str | None, sep: str | None, encoding: str | None, skip_rows: set[int]
+) -> tuple[list[Row], str | None]:
+    """Every row of the file, empty ones too, and its separator (None for a workbook)."""
     if re.match(r"\s*[A-Za-z][\w+.-]+://", os.fspath(path)):
-        raise TableError(
-            "read_table reads files on this computer, not web addresses. "
-            "Download the file, put it beside your notebook and give its name."
-        )
+        raise TableError("read_table reads files, not web addresses. Download the file first.")
     file = Path(path).expanduser()
     if not file.is_file():
-        raise FileNotFoundError(
-            f"There is no file {file.absolute()}. Check the name, or put it beside your notebook."
-        )
-    if file.suffix.lower() in OTHER_FORMATS:
-        raise TableError(f"{file.suffix} files cannot be read. Save the table as CSV or xlsx.")
-    if file.suffix.lower() in PACKED_FORMATS:
-        raise TableError(f"{file.name} is compressed. Unpack it, and read the file inside.")
-    return file
-
-
-def read_rows(file: Path, options: Options) -> tuple[list[Row], str | None]:
-    """Every row of the file, empty ones too, and its separator (None for a workbook)."""
+        raise FileNotFoundError(f"There is no {file.absolute()}. Put it beside your notebook.")
+    if re.fullmatch(OTHER_FORMATS, file.suffix.lower()):
+        raise TableError(f"{file.suffix} files cannot be read. Unpack or save it as CSV or xlsx.")
     check_size(size=file.stat().st_size)
-    if file.suffix.lower() == ".xlsx" or zipfile.is_zipfile(file):
-        return workbook_rows(file, options), None
-    text = decoded(file, options.encoding)
-    declared = re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE)
-    if declared:
-        text = text[declared.end() :]
-    separator = options.sep or (declared[1] if declared else sniffed_separator(text))
-    check_size(rows=text.count("\n") - SPARE_ROWS, cells=text.count(separator))
-    return gathered(csv_rows(text, separator)), separator
+    if file.suffix.lower() != ".xlsx" and not is_zipfile(file):
+        return csv_rows(decoded(file, encoding), sep)
+    try:
+        return workbook_rows(file, sheet, skip_rows), None
+    except (BadZipFile, CalamineError, KeyError, ParseError) as error:
+        problem = f"is damaged, is locked or is not an xlsx workbook ({error})"
+        raise TableError(f"{file.name} {problem}. Save it again, with no password.") from None
 
 
 def check_size(*, size: int = 0, rows: int = 0, columns: int = 0, cells: int = 0) -> None:
-    for count, limit, things in [
-        (size, MAX_BYTES, "bytes"),
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (cells, MAX_CELLS, "cells"),
-    ]:
+    limits = {"bytes": MAX_BYTES, "rows": MAX_ROWS, "columns": MAX_COLUMNS, "cells": MAX_CELLS}
+    for count, (things, limit) in zip((size, rows, columns, cells), limits.items(), strict=True):
         if count > limit:
             raise TableError(
                 f"The file has more than {limit:,} {things}, which is treelab's limit. "
@@ -71,125 +59,79 @@ def check_size(*, size: int = 0, rows: int = 0, columns: int = 0, cells: int = 0
             )
 
 
-def gathered(source: Iterable[Sequence[str]]) -> list[Row]:
-    """Collect rows, stopping as soon as there are too many."""
-    rows, width = [], 0
-    for count, row in enumerate(source, start=1 - SPARE_ROWS):
-        rows.append(tuple(row))
-        if len(row) > width or count % 1000 == 0:
-            width = max(width, len(row))
-            # A separator at the end of each line adds a column that is not really there.
-            check_size(rows=count, columns=width - 1, cells=count * (width - 1))
-    return rows
-
-
 def decoded(file: Path, encoding: str | None) -> str:
-    from charset_normalizer import from_path
-
-    # A table is not prose, so scoring how natural it looks only misleads. With next to nothing
-    # sampled and no score too bad, the first candidate that decodes the whole file wins.
-    match = from_path(
-        file,
-        cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"],
-        steps=1,
-        chunk_size=1,
-        threshold=10,
-        preemptive_behaviour=False,
-    ).best()
+    raw = file.read_bytes()
+    used = encoding or chardet.detect(raw, max_bytes=MAX_BYTES, include_encodings=KNOWN)["encoding"]
     remedy = 'save it as "CSV UTF-8", or name its encoding, as in encoding="cp1251"'
-    if match is None:
-        tried = encoding or "UTF-8, UTF-16 or Western Windows"
-        raise TableError(f"{file.name} is not {tried} text. Open it in a spreadsheet and {remedy}.")
-    if match.encoding == "cp1252" and not encoding:
-        note(f"Read {file.name} as Western Windows text. If letters look wrong, {remedy}.")
-    return str(match).lstrip("\ufeff").replace("\0", "")
+    try:
+        text = raw.decode(used := used or "utf-8")
+    except (UnicodeError, LookupError):
+        raise TableError(f"{file.name} is not {used} text. Open it and {remedy}.") from None
+    if not (encoding or text.isascii() or used.lower().startswith("utf")):
+        note(f"Read {file.name} as {used} text. If letters look wrong, {remedy}.")
+    return text.lstrip("\ufeff").replace("\0", "")
+
+
+def csv_rows(text: str, sep: str | None) -> tuple[list[Row], str]:
+    if not (sep is None or (isinstance(sep, str) and re.fullmatch(r'[^"\r\n]', sep))):
+        raise TableError(f'sep must be one character, such as ";" or "\\t", but it is {sep!r}.')
+    if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE):
+        text, sep = text[declared.end() :], sep or declared[1]
+    sep = sep or sniffed_separator(text)
+    check_size(rows=max(map(text.count, "\r\n")) - SPARE_ROWS, cells=text.count(sep))
+    lines, rows = io.StringIO(normalize("NFC", text), newline=None), []
+    try:
+        for row in csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=True):
+            rows.append(tuple(map(str.strip, row)))
+    except csv.Error as error:
+        problem = f'has a quotation mark (") that does not close at the end of its cell ({error})'
+        raise TableError(f"Row {len(rows) + 1} {problem}. Remove or close it.") from None
+    return rows, sep
 
 
 def sniffed_separator(text: str) -> str:
-    if not text.strip():
-        raise TableError("The file is empty. Save or download it again.")
-    # Quotations and title lines say nothing about the separator, so the sniffer is spared them.
-    lines = re.sub(r"\"[^\"]*\"|[\"']", "x", text[:200_000]).splitlines()[:SPARE_ROWS]
-    lines = [line for line in lines if set(line) & set(SEPARATORS)] or [""]
-    usual = {mark: median_high(line.count(mark) for line in lines) for mark in SEPARATORS}
-    sample = [line for line in lines if any(line.count(mark) >= usual[mark] > 0 for mark in usual)]
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(SEPARATORS)
-    try:
-        return sniffer.sniff("\n".join(sample), SEPARATORS).delimiter
-    except csv.Error:
-        raise TableError(
-            "Cannot tell what separates the columns: there is only one, or the rows differ in "
-            'length. Name the separator, as in sep="," or sep=";" or sep="\\t".'
-        ) from None
+    """The mark that cuts the most lines, outside quotations, into one same number of cells."""
+    lines = re.sub(r'"[^"]*"', "", text[:200_000]).splitlines()[:SPARE_ROWS]
+    cuts = Counter((mark, row.count(mark)) for mark in SEPARATORS for row in lines if mark in row)
+    if text.strip() and not cuts:
+        raise TableError('Nothing separates the columns. If there is only one, pass sep=",".')
+    return cuts.most_common(1)[0][0][0] if cuts else ","
 
 
-def csv_rows(text: str, separator: str) -> Iterator[list[str]]:
-    lines = io.StringIO(text, newline=None)
-    done = 0
-    try:
-        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
-            yield row
-            done += 1
-    except csv.Error as error:
-        raise TableError(
-            f'Row {done + 1} has a quotation mark (") that does not close at the end of its cell '
-            f"({error}). Remove or close it."
-        ) from None
+def workbook_rows(file: Path, name: str | None, skip_rows: set[int]) -> list[Row]:
+    with ZipFile(file) as archive, file.open("rb") as stream:
+        check_size(size=sum(part.file_size for part in archive.infolist()))
+        book = CalamineWorkbook.from_filelike(stream)
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        wanted = [name] if name in book.sheet_names else shown
+        sheets = [book.get_sheet_by_name(str(title), load_merged_cells=False) for title in wanted]
+        if name not in book.sheet_names:
+            sheets = [sheet for sheet in sheets if sheet.width > 1]  # more than a page of notes
+            if name is not None or len(sheets) != 1:
+                titles = [sheet.name for sheet in sheets] or shown
+                raise TableError(f"The sheets are {titles}. Choose one, as in sheet={titles[0]!r}.")
+        if rows := sorted(uncalculated_rows(archive, sheets[0].name) - skip_rows):
+            remedy = "Open the file in a spreadsheet, recalculate and save it."
+            raise row_error(rows, f"has a formula with no stored value. {remedy}")
+    return [tuple(map(as_text, row)) for row in sheets[0].to_python(skip_empty_area=False)]
 
 
-def workbook_rows(file: Path, options: Options) -> list[Row]:
-    from openpyxl import load_workbook
-
-    try:
-        with zipfile.ZipFile(file) as archive:
-            check_size(size=sum(part.file_size for part in archive.infolist()))
-        # openpyxl warns of each style and chart that it does not know, and we need none of them.
-        with (
-            file.open("rb") as stream,
-            warnings.catch_warnings(action="ignore"),
-            closing(load_workbook(stream, read_only=True, data_only=True)) as book,
-        ):
-            sheet = chosen_sheet(book.worksheets, options.sheet)
-            return gathered(as_text(row, options.decimal or ".") for row in sheet.values)
-    except (TableError, PermissionError):
-        raise
-    except Exception as error:  # a damaged workbook can fail anywhere inside the library
-        raise TableError(
-            f"{file.name} is damaged, or is not an xlsx workbook ({error}). Save it again."
-        ) from error
+def as_text(value: object) -> str:
+    if isinstance(value, timedelta):
+        hours, rest = divmod(abs(value), timedelta(hours=1))
+        return f"{'-' * (value.days < 0)}{hours}{str(rest)[1:]}"
+    text = normalize("NFC", str(value)).strip()
+    return Stored(text.removesuffix(".0")) if isinstance(value, float) else text
 
 
-def chosen_sheet(sheets: list[Any], name: str | None) -> Any:
-    for sheet in sheets:
-        sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table
-        if sheet.title == name:
-            return sheet
-    in_use = [
-        sheet
-        for sheet in sheets
-        if sheet.sheet_state == "visible"
-        and any(len(row) - row.count(None) > 1 for row in sheet.values)  # more than a page of notes
-    ]
-    if not in_use:
-        raise TableError(
-            "No sheet has a table of two or more columns. To read one column, pass sheet=."
-        )
-    if name is not None or len(in_use) > 1:
-        titles = [sheet.title for sheet in in_use]
-        raise TableError(f"The sheets are {titles}. Choose one by name, as in sheet={titles[0]!r}.")
-    return in_use[0]
-
-
-def as_text(values: Sequence[object], decimal: str) -> list[str]:
-    """Spell a sheet's row in a way that the readers of numbers and dates cannot mistake."""
-
-    def spelt(value: object) -> str:
-        if isinstance(value, float):  # 1.2340, unlike 1.234, cannot be taken for thousands
-            return re.sub(r"\.\d{3}$", r"\g<0>0", str(value)).replace(".", decimal)
-        return "" if value is None else str(value)
-
-    cells = [spelt(value) for value in values]
-    while cells and not cells[-1]:  # cells that are only coloured in
-        cells.pop()
-    return cells
+def uncalculated_rows(archive: ZipFile, name: str) -> set[int]:
+    """Rows with a formula that no spreadsheet has worked out. Calamine shows no formulas."""
+    book, links = archive.read("xl/workbook.xml"), archive.read("xl/_rels/workbook.xml.rels")
+    sheet = next(s for s in fromstring(book).iterfind(".//{*}sheet") if s.get("name") == name)
+    link = next(value for key, value in sheet.items() if key.endswith("}id"))
+    part = next(s.attrib["Target"] for s in fromstring(links) if s.get("Id") == link)
+    # Some programs store 0 for each formula, and ask the spreadsheet to calculate on opening.
+    nothing = b"0?" if b'fullCalcOnLoad="1"' in book else b""
+    formula = rb'<c r="[A-Z]+(\d+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v>%b</v>)?</c>'
+    cells = archive.read(part[1:] if part.startswith("/") else f"xl/{part}")
+    return set(map(int, re.findall(formula % nothing, cells)))

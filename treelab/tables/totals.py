@@ -4,91 +4,65 @@ import math
 import re
 
 import numpy as np
+import pandas as pd
 
-from treelab.tables.cells import Cells
 from treelab.tables.numbers import own_decimal, to_number
-from treelab.tables.options import Options, TableError, note
-from treelab.tables.spellings import match_number
+from treelab.tables.options import Options, note, row_error
+from treelab.tables.spellings import is_number
 
 TOTAL = re.compile(r"((grand|sub)[- ]?)?total[es]?:?|(sum|summe|gesamt|totaal):?", re.IGNORECASE)
 # These may be ordinary answers ("average"), so they count only at the foot of the table.
 SUMMARY = re.compile(rf"{TOTAL.pattern}|(mean|average|avg):?|total .*|.* total", re.IGNORECASE)
+REMEDY = "If it is data, pass keep_totals=True."
 
 
-def without_totals(columns: list[Cells], options: Options) -> list[Cells]:
+def without_totals(table: pd.DataFrame, options: Options) -> pd.DataFrame:
     """Drop totals that are labelled and add up. If only one of the two is so, ask."""
-    rows = columns[0].rows
-    free = [cells for cells in columns if cells.name not in options.text]
-    end = len(rows)
-    while end > 1 and any(has_label(cells, end - 1) for cells in free):
+    rows, columns = table.index, dict(zip(table, table.to_numpy().T.tolist(), strict=True))
+    free = {name: cells for name, cells in columns.items() if name not in options.text}
+    end = len(table)
+    while end > 1 and any(
+        SUMMARY.fullmatch(cells[end - 1]) and cells.count(cells[end - 1]) == 1
+        for cells in free.values()
+    ):
         end -= 1
-    for cells in free:
-        totals = rows[np.isin(cells.codes, total_codes(cells.values))].tolist()
-        if totals and totals[0] <= rows[end - 1]:
-            raise doubt(totals, f"has a total's label in column {cells.name!r}")
-    if end == len(rows):
-        if is_bare_total(columns):
-            raise doubt([int(rows[-1])], "holds the sums of the rows above it")
-        return columns
-    data = [cells.first(end) for cells in columns]
-    for at in range(end, len(rows)):
-        pairs = zip((cells.at(at) for cells in columns), data, strict=True)
-        checks = [summarises(cell, above) for cell, above in pairs if match_number(cell)]
-        if 2 * sum(checks) <= len(checks):
-            raise doubt([int(rows[at])], "is labelled as a total or a mean, but does not add up")
+    for name, cells in free.items():
+        words = {cell for cell in cells if cell[-1:] > "9"}
+        labels = {word for word in words if word[-6:].lower() == " total" and word[:-6] in words}
+        labels.update(filter(TOTAL.fullmatch, words))  # `Total`, or `Adelie total` beside `Adelie`
+        if labels and not labels.isdisjoint(cells[:end]):
+            totals = rows[table[name].isin(labels)].tolist()
+            raise row_error(totals, f"has a total's label in column {name!r}. {REMEDY}")
+    if end == len(table) and is_bare_total(list(columns.values())):
+        raise row_error([int(rows[-1])], f"holds the sums of the rows above it. {REMEDY}")
+    for at in range(end, len(table)):
+        pairs = [read_both(c[at], c[:end]) for c in columns.values() if is_number(c[at])]
+        if 2 * sum(summarises(*pair) for pair in pairs) <= len(pairs):
+            raise row_error(
+                [int(rows[at])], f"is labelled as a total, but does not add up. {REMEDY}"
+            )
         note(f"Left out row {rows[at]}, which sums up the rows above it.")
-    return data
+    return table.iloc[:end]
 
 
-def doubt(rows: list[int], reason: str) -> TableError:
-    return TableError(
-        f"Row {rows[0]} {reason}. If it is a total, leave it out with skip_rows={rows[:50]}. "
-        "If it is data, pass keep_totals=True."
-    )
-
-
-def total_codes(values: list[str]) -> list[int]:
-    """Where `Total` stands among a column's values, or `Adelie total` beside `Adelie`."""
-    worded = {value: code for code, value in enumerate(values) if value[-1] > "9"}
-    return [
-        code
-        for value, code in worded.items()
-        if TOTAL.fullmatch(value) or (value.lower().endswith(" total") and value[:-6] in worded)
-    ]
-
-
-def has_label(cells: Cells, at: int) -> bool:
-    is_unique = np.count_nonzero(cells.codes == cells.codes[at]) == 1
-    return bool(is_unique and SUMMARY.fullmatch(cells.at(at)))
-
-
-def read_both(cell: str, above: Cells) -> tuple[float | None, np.ndarray]:
+def read_both(cell: str, above: list[str]) -> tuple[float, np.ndarray]:
     """A cell's number, and those of the rows above it."""
-    decimal = own_decimal([cell, *above.values]) or "."
-    meanings = [to_number(value, decimal) for value in above.values]
-    values = above.spread(meanings, float).to_numpy()
-    return to_number(cell, decimal), values[np.isfinite(values)]
+    decimal = own_decimal([cell, *above]) or "."
+    read = np.array([to_number(value, decimal) for value in (cell, *above)], float)
+    return read[0], read[1:][np.isfinite(read[1:])]
 
 
-def summarises(cell: str, above: Cells) -> bool:
-    """Is the cell the sum or the mean of the rows above, give or take some rounding?"""
-    value, values = read_both(cell, above)
-    if value is None or len(values) == 0:
-        return False
-    return any(
-        math.isclose(value, answer, rel_tol=1e-3) for answer in (values.sum(), values.mean())
-    )
+def summarises(value: float, above: np.ndarray) -> bool:
+    """Is the value the sum or the mean of those above it, give or take some rounding?"""
+    answers = (above.sum(), above.mean()) if len(above) else ()
+    return any(math.isclose(value, answer, rel_tol=1e-3) for answer in answers)
 
 
-def is_bare_total(columns: list[Cells]) -> bool:
+def is_bare_total(columns: list[list[str]]) -> bool:
     """Is every number in the last row the sum of its column, whatever the row is called?"""
-    sums = 0
-    for cells in columns:
-        cell = cells.at(-1)
-        if not match_number(cell):
-            continue
-        value, values = read_both(cell, cells.first(-1))
-        if value is None or not math.isclose(value, values.sum(), rel_tol=1e-6):
+    is_telling = False
+    for value, above in (read_both(c[-1], c[:-1]) for c in columns if is_number(c[-1])):
+        if not math.isclose(value, above.sum(), rel_tol=1e-6):
             return False
-        sums += int(np.count_nonzero(values) >= 3)  # 1, 2, 3 is no total
-    return sums > 0
+        is_telling |= bool(np.count_nonzero(above) >= 3)  # 1, 2, 3 is no total
+    return is_telling
