@@ -2,6 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
+from treelab.engine.arrays import Floats
+from treelab.engine.table import Points
 from treelab.models import clone
 from treelab.models.parameters import as_seed
 
@@ -30,3 +34,20 @@ def seeded(model: Any, random_state: Any) -> Any:
         if name.rpartition("__")[2] == "random_state" and value is None
     ]
     return clone(model, **{name: as_seed(random_state) % 2**32 for name in unseeded})
+
+
+def predictions(model: Any, X: Any, classes: Any, reads: str) -> Floats:
+    """(n,) numbers, or (n, K) probabilities. Where a metric `reads` labels, 0 and 1 will do."""
+    if isinstance(X, Points):
+        return with_every_class(model.fitted_.predict(X), model, classes)
+    if reads == "probabilities" and classes is not None:
+        return with_every_class(np.asarray(model.predict_proba(X)), model, classes)
+    found = np.ravel(model.predict(X))
+    return found if classes is None else found[:, None] == classes
+
+
+def with_every_class(proba: Floats, model: Any, classes: Any) -> Floats:
+    """A class that the model's training rows lacked keeps its column, with probability zero."""
+    if classes is None or np.array_equal(model.classes_, classes):
+        return proba
+    return proba @ (np.asarray(model.classes_)[:, None] == classes)

@@ -1,4 +1,4 @@
-"""The final table: every model's test scores, with intervals, beside a linear baseline."""
+"""The final table: every model's test scores, with intervals, beside two baselines."""
 
 from collections.abc import Mapping
 from statistics import NormalDist
@@ -7,21 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treelab.engine.arrays import BATCH_CELLS
 from treelab.evaluate import inputs
-from treelab.evaluate.any_model import check_model, seeded
-from treelab.evaluate.metrics import METRICS, accuracy
-from treelab.models import is_classifier, outcomes
-from treelab.models.checks import check_paired
+from treelab.evaluate.any_model import check_model, predictions, seeded
+from treelab.evaluate.scoring import Metric, metric_for
+from treelab.models import TreeClassifier, TreeRegressor, is_classifier
 from treelab.models.linear import LinearClassifier, LinearRegressor
 from treelab.models.parameters import as_seed, check_values
+from treelab.models.training import Training
 from treelab.models.tree import Tree
 from treelab.waiting import progress_bar
 
 TAILS = (0.025, 0.975)
 RESAMPLES = 1_000
-
-Interval = tuple[float, float, float]  # the score, then its low and high ends
 
 
 def compare(
@@ -32,11 +29,14 @@ def compare(
     y_test: Any,
     baseline: bool = True,
     random_state: int | None = 0,
+    metric: Any = None,
+    positive: Any = None,
 ) -> pd.DataFrame:
     """Fit a copy of each named model and score it on the test rows, with 95% intervals.
 
-    The scores are `rmse`, or `accuracy` and `roc_auc`; each has a `_low` and a `_high` column.
-    The last row, "linear", is the baseline. A model with no seed borrows `random_state`, and a
+    `metric` is as in `tune`, or a list of such: by default `rmse`, or `roc_auc` and `accuracy`.
+    Each has a `_low` and a `_high` column. The baselines are "constant", which always predicts the
+    mean or the commonest class, and "linear". A model with no seed borrows `random_state`, and a
     pruned tree is pruned again.
     """
     if not isinstance(models, Mapping) or not models:
@@ -47,35 +47,37 @@ def compare(
     kinds = {is_classifier(model) for model in models.values()}
     if len(kinds) > 1:
         raise ValueError("models mixes classifiers and regressors. Compare one kind at a time.")
-    for_classes = kinds.pop()
-    check_paired(X_test, y_test, "X_test", "y_test")
-    truth = outcomes.as_array(y_test, "y_test")
-    if for_classes:  # refuse a class that no model will know, before the time is spent
-        inputs.class_codes(
-            truth, inputs.sorted_labels(outcomes.as_array(y_train, "y_train")), "y_test"
-        )
-    models = dict(models)
+    for_classes, models = kinds.pop(), dict(models)
+    constant = (TreeClassifier if for_classes else TreeRegressor)(max_depth=0)
     if baseline:
+        models.setdefault("constant", constant)
         models.setdefault("linear", LinearClassifier() if for_classes else LinearRegressor())
 
-    rows = []
-    seed = as_seed(random_state)  # every model meets the same resamples
-    with progress_bar(len(models), "Comparing") as advance:
+    classes = Training.of_outcome(X_train, y_train, for_classes).schema.classes
+    truth = inputs.truth_of(X_test, y_test, classes, "_test")
+    if not isinstance(metric, list | tuple):
+        metric = ["roc_auc", "accuracy"] if metric is None and for_classes else [metric]
+    metrics = [metric_for(constant, each, truth, classes, positive) for each in metric]
+    names = [each.name for each in metrics]
+    if not names or len(set(names)) < len(names):
+        raise ValueError(f"metric must list some metrics, each with its own name, not {names}.")
+
+    rows, seed = [], as_seed(random_state)  # every model meets the same resamples
+    with progress_bar(len(models), "Comparing") as tick:
         for model in models.values():
             fitted = seeded(model, seed)
             fitted.fit(X_train, y_train)
-            if isinstance(model, Tree):
-                fitted = fitted.pruned_like(model)
-            scores = (_class_scores if for_classes else _number_scores)(fitted, X_test, truth, seed)
-            rows.append(
-                {
-                    metric + end: value
-                    for metric, interval in scores.items()
-                    for end, value in zip(("", "_low", "_high"), interval, strict=True)
-                }
-            )
-            advance(1)
-    return pd.DataFrame(rows, index=pd.Index(list(models), name="model"))
+            fitted = fitted.pruned_like(model) if isinstance(model, Tree) else fitted
+            found = {
+                reads: predictions(fitted, X_test, classes, reads)
+                for reads in {each.reads for each in metrics}
+                if reads != "probabilities" or hasattr(fitted, "predict_proba")
+            }
+            rows.append([_interval(each, truth, found.get(each.reads), seed) for each in metrics])
+            tick(1)
+    columns = [name + end for name in names for end in ("", "_low", "_high")]
+    index = pd.Index(list(models), name="model")
+    return pd.DataFrame(np.reshape(rows, (len(rows), -1)), index, columns)
 
 
 def wilson_interval(share: float, rows: int) -> tuple[float, float]:
@@ -86,31 +88,10 @@ def wilson_interval(share: float, rows: int) -> tuple[float, float]:
     return float(np.clip(centre - reach, 0, share)), float(np.clip(centre + reach, share, 1))
 
 
-def _number_scores(model: Any, X: Any, y: np.ndarray, seed: int) -> dict[str, Interval]:
-    truth, predicted = outcomes.number_pair(y, model.predict(X))
-    # Residuals score against zero as predictions do against the truth, and make one stratum.
-    return {"rmse": _bootstrap("rmse", np.zeros(len(y), dtype=int), predicted - truth, seed)}
-
-
-def _class_scores(model: Any, X: Any, y: np.ndarray, seed: int) -> dict[str, Interval]:
-    share = accuracy(y, model.predict(X))
-    auc: Interval = (np.nan, np.nan, np.nan)
-    if hasattr(model, "predict_proba"):
-        truth, proba, _ = inputs.probability_pair(y, model.predict_proba(X), model.classes_)
-        auc = _bootstrap("roc_auc", truth, proba, seed)
-    return {"accuracy": (share, *wilson_interval(share, len(y))), "roc_auc": auc}
-
-
-def _bootstrap(metric: str, truth: np.ndarray, predictions: np.ndarray, seed: int) -> Interval:
-    """A percentile interval. Each row is redrawn from its own class, so the truth never changes."""
-    score, rng = METRICS[metric].score, np.random.default_rng(seed)
-    by_class, sizes = np.argsort(truth, kind="stable"), np.bincount(truth)
-    starts = sizes.cumsum() - sizes
-    per_batch = max(1, BATCH_CELLS // len(truth))
-    scores = []
-    for done in range(0, RESAMPLES, per_batch):
-        shares = rng.random((min(per_batch, RESAMPLES - done), len(truth)))
-        rows = by_class[starts[truth] + (shares * sizes[truth]).astype(int)]
-        scores.append(score(truth, predictions[rows]))
-    low, high = np.quantile(np.concatenate(scores), TAILS)
-    return float(score(truth, predictions)), low, high
+def _interval(metric: Metric, truth: np.ndarray, predicted: Any, seed: int) -> tuple[float, ...]:
+    """The score, then its low and high ends."""
+    if predicted is None or np.isnan(score := float(metric.score(truth, predicted))):
+        return np.nan, np.nan, np.nan
+    if metric.name == "accuracy" and metric.higher_is_better:
+        return score, *wilson_interval(score, len(truth))
+    return score, *np.nanquantile(metric.bootstrap(truth, predicted, RESAMPLES, seed), TAILS)

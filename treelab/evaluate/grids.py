@@ -10,19 +10,15 @@ from pandas.api.types import is_list_like
 
 from treelab import limits
 from treelab.models.boosting import Boosting
-from treelab.models.parameters import is_real, is_whole, plain
+from treelab.models.parameters import RULES, is_real, is_whole, plain
 
 Grid = dict[str, list[Any]]
 
 # In order of precedence: -1 where a larger value makes a simpler model, 1 where a smaller one does.
 SIMPLER = {
-    "cp": -1,
-    "alpha": -1,
-    "max_depth": 1,
-    "n_estimators": 1,
-    "max_leaf_nodes": 1,
-    "mindev": -1,
-    "min_samples_leaf": -1,
+    **dict.fromkeys(["cp", "alpha", "ccp_alpha", "ridge"], -1),
+    **dict.fromkeys(["n_leaves", "max_depth", "n_estimators", "max_leaf_nodes", "num_leaves"], 1),
+    **dict.fromkeys(["mindev", "min_impurity_decrease", "min_samples_leaf"], -1),
     "min_samples_split": -1,
 }
 LEAST = {"cp": 0, "alpha": 0, "mindev": 0, "min_samples_split": 2, "max_bins": 2}
@@ -32,7 +28,8 @@ GREATEST = dict.fromkeys(["cp", "mindev", "subsample", "learning_rate"], 1) | {
 FINER_POINTS = 5
 
 
-def checked(grid: Any) -> Grid:
+def checked(grid: Any, cheap: tuple[str, ...]) -> Grid:
+    """Values of the `cheap` parameters need no fit of their own, so there may be many more."""
     if not isinstance(grid, Mapping) or not grid:
         raise ValueError('grid must map parameters to values, as in {"max_depth": [1, 2, 4]}.')
     for name, values in grid.items():
@@ -43,7 +40,9 @@ def checked(grid: Any) -> Grid:
     if not size:
         empty = next(name for name, values in sized.items() if not len(values))
         raise ValueError(f"grid has no values for {empty!r}. Give at least one.")
-    limits.check_limit(size, limits.MAX_CANDIDATES, "candidates in the grid", remedy)
+    fits = prod(len(values) for name, values in sized.items() if name not in cheap)
+    limits.check_limit(fits, limits.MAX_CANDIDATES, "candidates in the grid", remedy)
+    limits.check_limit(size, limits.MAX_ROWS, "candidates in the grid", remedy)
     return {name: list(map(plain, values)) for name, values in sized.items()}
 
 
@@ -51,13 +50,28 @@ def candidates(grid: Grid) -> list[dict[str, Any]]:
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
+def own_name(name: str) -> str:
+    """A parameter's name, without the step of a pipeline that it belongs to."""
+    return name.rpartition("__")[2]
+
+
 def complexity(candidate: dict[str, Any]) -> list[float]:
-    """Sorts simpler models first. None switches a limit off, so it is the least simple."""
+    """Sorts simpler models first. None, or −1, switches a limit off, so it is the least simple."""
     return [
-        inf if candidate[name] is None else sign * candidate[name]
-        for name, sign in SIMPLER.items()
-        if name in candidate
+        sign * value if is_real(value) and value >= 0 else inf
+        for known, sign in SIMPLER.items()
+        for name, value in candidate.items()
+        if own_name(name) == known
     ]
+
+
+def simplest(candidates: list[dict[str, Any]], loss: np.ndarray, allowed: float) -> int:
+    """Of those with a loss so low. A parameter of unknown effect keeps the best one's value."""
+    best = candidates[loss.argmin()]
+    unknown = [name for name in best if own_name(name) not in SIMPLER | RULES]
+    near = np.flatnonzero(loss <= allowed).tolist()
+    alike = (i for i in near if all(candidates[i][name] is best[name] for name in unknown))
+    return min(alike, key=lambda i: (complexity(candidates[i]), loss[i]))
 
 
 def finer(grid: Grid, best: dict[str, Any], n_columns: int, model: Any = None) -> Grid:
@@ -92,7 +106,7 @@ def edge_note(grid: Grid, best: dict[str, Any], n_columns: int, model: Any = Non
 def _comparable(name: str, values: list[Any], best: Any) -> list[Any]:
     """The finite numbers, in order. A count of predictors is on another scale than a share."""
     numbers = [value for value in values if is_real(value) and isfinite(value)]
-    if name == "max_features":
+    if own_name(name) == "max_features":
         numbers = [value for value in numbers if is_whole(value) == is_whole(best)]
     return sorted(set(numbers))
 
@@ -101,7 +115,7 @@ def _span(
     name: str, grid: Grid, best: Any, n_columns: int, model: Any
 ) -> tuple[float, float] | None:
     """The best value's neighbours, or one more step past an edge, as far as the name allows."""
-    numbers = _comparable(name, grid[name], best)
+    numbers, name = _comparable(name, grid[name], best), own_name(name)
     if len(numbers) < 2 or best not in numbers or name == "random_state":
         return None
     whole, place = all(map(is_whole, numbers)), numbers.index(best)

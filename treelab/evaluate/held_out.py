@@ -7,121 +7,168 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treelab.engine.arrays import Floats, Ints
-from treelab.engine.table import Points
-from treelab.evaluate.splits import Folds
-from treelab.models import TreeModel, clone
-from treelab.models.boosting import Boosting
-from treelab.models.ensemble import Ensemble
+from treelab.evaluate import any_model
+from treelab.evaluate.growth import pruned_in_steps
+from treelab.evaluate.samples import ALL, Rows
+from treelab.evaluate.splits import Folds, as_folds
+from treelab.models import TreeModel, clone, is_classifier
+from treelab.models.columns import in_pandas
 from treelab.models.estimator import Estimator
 from treelab.models.growing import predict_pruned
+from treelab.models.parameters import check_values
 from treelab.models.training import Training
+from treelab.waiting import progress_bar
 
 Candidate = dict[str, Any]
 PREDICTIONS_AT_ONCE = 200_000
+PRUNING = ("alpha", "n_leaves", "cost")  # the arguments of a tree's `prune`
 
 
-class HeldOut(NamedTuple):
-    """Some candidates' predictions for one fold: (candidates, n) or (candidates, n, K)."""
+def cross_val_predict(
+    model: Any, X: Any, y: Any, folds: Any = 10, method: str = "predict", random_state: Any = 0
+) -> np.ndarray:
+    """Each row's prediction from the fit that left it out, or NaN if no fold tests that row.
 
-    fold: int
-    candidates: list[int]
-    predictions: Floats
+    `method="predict_proba"` gives probabilities, with the classes in sorted order.
+    """
+    if method not in ("predict", "predict_proba"):
+        raise ValueError(f'method must be "predict" or "predict_proba", not {method!r}.')
+    problem = Problem(model, X, y, random_state)
+    if method == "predict_proba":
+        any_model.check_probabilities(model, "That method", 'Use method="predict".')
+    folds = as_folds(folds, problem.data.y, problem.classes is not None, random_state)
+    tested = np.bincount(np.concatenate([test for _, test in folds]), minlength=len(problem.labels))
+    if tested.max() > 1:
+        raise ValueError("folds test a row twice, so it has no one prediction. Use tl.kfold(X).")
+    found = np.full((len(tested), *np.shape(problem.classes)), np.nan)
+    reads = "labels" if method == "predict" else "probabilities"
+    with progress_bar(len(folds), "Cross-validating") as tick:
+        for (_, test), fitted in zip(folds, problem.fit_each(problem.model, folds), strict=True):
+            found[test] = problem.predict(fitted, test, reads)
+            tick(1)
+    if problem.classes is None or method == "predict_proba":
+        return found
+    labels = problem.classes[found.argmax(axis=1)]
+    return labels if tested.all() else np.where(tested, labels.astype(object), np.nan)
 
 
 class Problem:
-    """A table, checked once, on whose rows any model can be fitted."""
+    """A model and a table, checked once, so that copies can be fitted to any of the rows."""
 
-    def __init__(self, model: Any, X: Any, y: Any, for_classes: bool) -> None:
+    def __init__(self, model: Any, X: Any, y: Any, random_state: Any) -> None:
+        any_model.check_model(model, "model", needs="get_params")
+        check_values(random_state=random_state)
+        # With one seed for all, fits differ by their parameters and not by luck.
+        self.model = any_model.seeded(model, random_state)
         if isinstance(model, Estimator):
-            self.data = Training.of(X, y, for_classes)
-        else:
-            # Another library's model has its own rules for X. Only y needs to be coded.
-            self.data = Training.of(np.zeros((len(X), 1)), y, for_classes)
+            self.data = Training.of(X, y, is_classifier(model))
+        else:  # another library's model has its own rules for X
+            self.data, X = Training.of_outcome(X, y, is_classifier(model)), in_pandas(X)
             self.X = X.copy() if hasattr(X, "iloc") else np.array(X)
         self.classes, self.n_columns = self.data.schema.classes, np.shape(X)[-1]
         self.labels = self.data.y if self.classes is None else self.classes[self.data.y]
 
-    def fit(self, model: Any, rows: Ints) -> Any:
-        if isinstance(model, Estimator):
-            return clone(model).fit_training(self.data.take(rows))
-        return clone(model).fit(self.X.take(rows, axis=0), self.labels[rows])
+    def fit(self, model: Any, rows: Any) -> Any:
+        if not isinstance(model, Estimator):
+            return clone(model).fit(self.X.take(rows, axis=0), self.labels[rows])
+        check_values(**(parameters := model.get_params()))
+        data = self.data.take(rows).weighted(parameters.get("class_weight"), self.classes)
+        return clone(model).fit_training(data)
 
-    def predict(self, fitted: Any, rows: Ints) -> Floats:
-        if isinstance(fitted, Estimator):
-            return fitted.fitted_.predict(self.data.points.take(rows))
-        X = self.X.take(rows, axis=0)
-        if self.classes is None:
-            return np.ravel(fitted.predict(X))
-        if hasattr(fitted, "predict_proba"):
-            return np.asarray(fitted.predict_proba(X))
-        return (np.reshape(fitted.predict(X), (-1, 1)) == fitted.classes_).astype(float)
+    def fit_each(self, model: Any, folds: Folds, rates: Sequence[float] = ()) -> Iterator[Any]:
+        """A fit to each fold's training rows, at each fold's learning rate if those are given."""
+        row_sets = [train for train, _ in folds]
+        if isinstance(model, Estimator) and getattr(model, "class_weight", None) is None:
+            check_values(**model.get_params())
+            return model.fit_each(self.data, row_sets, *[rates] * bool(rates))
+        models = [clone(model, learning_rate=rate) for rate in rates] or [model] * len(folds)
+        return map(self.fit, models, row_sets)
 
-    def with_every_class(self, fitted: Any, predictions: Floats) -> Floats:
-        """A class that the training rows lacked keeps its column, with probability zero."""
-        if self.classes is None or len(fitted.classes_) == len(self.classes):
-            return predictions
-        return predictions @ (fitted.classes_[:, None] == self.classes)
+    def predict(self, fitted: Any, rows: Ints, reads: str) -> Floats:
+        ours = isinstance(fitted, Estimator)
+        X = self.data.points.take(rows) if ours else self.X.take(rows, axis=0)
+        return any_model.predictions(fitted, X, self.classes, reads)
+
+
+class HeldOut(NamedTuple):
+    """Some candidates' predictions for the `rows` of one fold, told apart by `samples` or axis 0."""
+
+    fold: int
+    candidates: Any
+    rows: Ints
+    predictions: Floats
+    samples: Rows = ALL
 
 
 def held_out(
-    model: Any, candidates: list[Candidate], problem: Problem, folds: Folds
+    problem: Problem, candidates: list[Candidate], folds: Folds, reads: str
 ) -> Iterator[HeldOut]:
-    if isinstance(model, TreeModel):
-        shared = {"n_estimators", "learning_rate", "alpha" if "alpha" in candidates[0] else "cp"}
-        for family in _grouped(candidates, range(len(candidates)), set(candidates[0]) - shared):
-            yield from _from_one_fit(model, candidates, family, problem, folds)
+    for model, family in _families(problem.model, candidates, {"cp", "learning_rate"}):
+        if not isinstance(model, TreeModel):
+            for k, fitted in enumerate(problem.fit_each(model, folds)):
+                test = folds[k][1]
+                yield HeldOut(k, family, test, problem.predict(fitted, test, reads)[None])
+            continue
+        by_rate = _grouped(candidates, family, {"learning_rate"})
+        jobs = [(k, members) for k in range(len(folds)) for members in by_rate]
+        rates = [candidates[members[0]].get("learning_rate") for _, members in jobs]
+        fits = problem.fit_each(model, [folds[k] for k, _ in jobs], list(filter(None, rates)))
+        for (k, members), fitted in zip(jobs, fits, strict=True):
+            chosen, test = [candidates[i] for i in members], folds[k][1]
+            for some, rows, found, samples in _from_one_fit(fitted, problem, test, chosen):
+                found = any_model.with_every_class(found, fitted, problem.classes)
+                yield HeldOut(k, np.take(members, some), rows, found, samples)
+
+
+def out_of_bag(problem: Problem, candidates: list[Candidate]) -> Iterator[tuple[int, Floats]]:
+    """Each candidate's number, and its prediction for each row from the trees that lack that row."""
+    for model, family in _families(problem.model, candidates, set()):
+        fitted = problem.fit(model, np.arange(len(problem.labels)))
+        for i in family:
+            first = fitted.first(candidates[i].get("n_estimators", model.n_estimators))
+            yield i, any_model.with_every_class(first.oob_prediction_, fitted, problem.classes)
+
+
+def _families(
+    model: Any, candidates: list[Candidate], also_shared: set[str]
+) -> Iterator[tuple[Any, list[int]]]:
+    """The candidates that one fit answers for, each with the largest model, which holds the rest."""
+    names = set(candidates[0])
+    if not isinstance(model, TreeModel):
+        yield from ((clone(model, **each), [i]) for i, each in enumerate(candidates))
         return
-    for i, candidate in enumerate(candidates):
-        for k, (train, test) in enumerate(folds):
-            fitted = problem.fit(clone(model, **candidate), train)
-            predictions = problem.with_every_class(fitted, problem.predict(fitted, test))
-            yield HeldOut(k, [i], predictions[None])
+    shared = {"n_estimators", "alpha", "n_leaves"} | also_shared
+    if names & {"alpha", "n_leaves"}:  # these prune what `cp` leaves
+        shared -= {"cp"}
+    if "n_iter_no_change" in names or getattr(model, "n_iter_no_change", None):
+        shared -= {"n_estimators"}  # the best round depends on how many were allowed
+    for family in _grouped(candidates, range(len(candidates)), names - shared):
+        largest = {name: v for name, v in candidates[family[0]].items() if name not in PRUNING}
+        if "n_estimators" in names:
+            largest["n_estimators"] = max(candidates[i]["n_estimators"] for i in family)
+        yield clone(model, **largest | {"cp": None} if "cp" in names & shared else largest), family
 
 
 def _from_one_fit(
-    model: TreeModel, candidates: list[Candidate], family: list[int], problem: Problem, folds: Folds
-) -> Iterator[HeldOut]:
-    """The largest model of a family holds the rest: fewer trees come first, and pruning last."""
-    largest = dict(candidates[family[0]])
-    if "n_estimators" in largest:
-        largest["n_estimators"] = max(candidates[i]["n_estimators"] for i in family)
-    pruning = next((name for name in ("alpha", "cp") if name in largest), None)
-    if pruning == "cp":
-        largest["cp"] = None
-    largest.pop("alpha", None)
-    model = clone(model, **largest)
-
-    by_rate = _grouped(candidates, family, {"learning_rate"})
-    jobs = [(k, members) for k in range(len(folds)) for members in by_rate]
-    row_sets = [folds[k][0] for k, _ in jobs]
-    if isinstance(model, Boosting) and "learning_rate" in largest:
-        rates = [candidates[members[0]]["learning_rate"] for _, members in jobs]
-        fits: Iterator[Any] = model.fit_each(problem.data, row_sets, rates)
-    else:
-        fits = model.fit_each(problem.data, row_sets)
-
-    for (k, members), fitted in zip(jobs, fits, strict=True):
-        points = problem.data.points.take(folds[k][1])
-        step = max(1, PREDICTIONS_AT_ONCE // (points.n_rows * len(fitted.fitted_.start)))
-        for some in (members[first : first + step] for first in range(0, len(members), step)):
-            predictions = _predictions(fitted, points, [candidates[i] for i in some], pruning)
-            yield HeldOut(k, some, problem.with_every_class(fitted, predictions))
-
-
-def _predictions(
-    fitted: Any, points: Points, candidates: list[Candidate], pruning: str | None
-) -> Floats:
-    sizes = [each.get("n_estimators", fitted.fitted_.n_rounds) for each in candidates]
-    if pruning:
-        strengths = list(dict.fromkeys(each[pruning] for each in candidates))
-        place, distinct = {value: i for i, value in enumerate(strengths)}, sorted(set(sizes))
-        table = predict_pruned(fitted.fitted_, points, pruning, strengths, distinct)
-        return table[
-            np.searchsorted(distinct, sizes), [place[each[pruning]] for each in candidates]
-        ]
-    if isinstance(fitted, Ensemble):
-        return fitted.fitted_.predict_at(points, sizes)
-    return fitted.fitted_.predict(points)[None].repeat(len(candidates), axis=0)
+    model: Any, problem: Problem, test: Ints, candidates: list[Candidate]
+) -> Iterator[tuple[Any, Ints, Floats, Rows]]:
+    """Some of the candidates, and the last three parts of their `HeldOut`."""
+    fitted, points = model.fitted_, problem.data.points.take(test)
+    if candidates[0].keys() & {"alpha", "n_leaves"}:
+        for some, rows, found, steps in pruned_in_steps(model, points, candidates):
+            yield some, test[rows], found, steps
+        return
+    step = max(1, PREDICTIONS_AT_ONCE // (len(test) * len(fitted.start)))
+    for first in range(0, len(candidates), step):
+        chosen = candidates[first : first + step]
+        sizes = [min(each.get("n_estimators", np.inf), fitted.n_rounds) for each in chosen]
+        if "cp" in chosen[0]:
+            place = {cp: i for i, cp in enumerate({each["cp"] for each in chosen})}
+            table = predict_pruned(fitted, points, "cp", list(place), distinct := sorted({*sizes}))
+            found = table[np.searchsorted(distinct, sizes), [place[each["cp"]] for each in chosen]]
+        else:
+            found = fitted.predict_at(points, sizes)
+        yield range(first, first + len(chosen)), test, found, ALL
 
 
 def _grouped(candidates: list[Candidate], among: Sequence[int], by: set[str]) -> list[list[int]]:

@@ -1,47 +1,71 @@
 """How good are these predictions? The truth always comes first.
 
-The public functions check their input and call the cores below them. A core scores many candidates
-at once: the truth is (n,) numbers or class codes, the predictions are (..., n) numbers or
-(..., n, K) probabilities, and the result is (...).
+`proba` has a column for each class: those that it names, or `classes`, or the sorted labels of `y`.
+One column alone scores the class that it is named after, or `positive`, or the second of two.
+`positive` is the class sought. It may be left out for 0/1, False/True and no/yes.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from treelab import limits
-from treelab.evaluate import inputs
-from treelab.evaluate.any_model import check_probabilities
-from treelab.models import is_classifier, outcomes
+from treelab.evaluate import inputs, scoring
 from treelab.models.checks import listed
-from treelab.models.parameters import check_values
+from treelab.models.outcomes import label_codes, number_pair
+from treelab.models.parameters import check_values, is_whole
 
 
 def rmse(y: Any, predicted: Any) -> float:
     """The root of the mean squared error, in the units of `y`."""
-    return float(_rmse(*outcomes.number_pair(y, predicted)))
+    return float(scoring.rmse(*number_pair(y, predicted)))
+
+
+def mse(y: Any, predicted: Any) -> float:
+    """The mean squared error."""
+    return float(scoring.mse(*number_pair(y, predicted)))
+
+
+def mae(y: Any, predicted: Any) -> float:
+    """The mean absolute error."""
+    return float(scoring.mae(*number_pair(y, predicted)))
 
 
 def accuracy(y: Any, predicted: Any) -> float:
     """The share of labels predicted correctly."""
-    truth, guesses = outcomes.label_pair(y, predicted)
-    return float(np.mean(truth == guesses))
+    return float(scoring.accuracy(*label_codes(y, predicted)[:2]))
+
+
+def balanced_accuracy(y: Any, predicted: Any) -> float:
+    """The mean of each class's recall, so that a rare class counts as much as a common one."""
+    return float(scoring.balanced_accuracy(*label_codes(y, predicted)[:2]))
+
+
+def precision(y: Any, predicted: Any, positive: Any = None) -> float:
+    """Of the rows predicted `positive`, the share that are. It is 0 if none is predicted."""
+    return _seeking(scoring.precision, y, predicted, positive)
+
+
+def recall(y: Any, predicted: Any, positive: Any = None) -> float:
+    """Of the rows that are `positive`, the share predicted so."""
+    return _seeking(scoring.recall, y, predicted, positive)
+
+
+def f1(y: Any, predicted: Any, positive: Any = None) -> float:
+    """The harmonic mean of precision and recall."""
+    return _seeking(scoring.f1, y, predicted, positive)
 
 
 def confusion_matrix(y: Any, predicted: Any, classes: Any = None) -> pd.DataFrame:
     """Counts, with a row for each true class and a column for each predicted one."""
-    truth, guesses = outcomes.label_pair(y, predicted)
-    if classes is None:
-        classes = inputs.sorted_labels(np.concatenate([truth, guesses]))
+    truth, guesses, found = label_codes(y, predicted)
+    classes = inputs.sorted_labels(found) if classes is None else classes
     size = len(classes)
     limits.check_limit(size, limits.MAX_LABELS, "labels", "For a numeric outcome, use rmse.")
-    rows = inputs.class_codes(truth, classes)
-    columns = inputs.class_codes(guesses, classes, "predicted")
+    place = inputs.class_codes(found, classes, "y or predicted")
     return pd.DataFrame(
-        np.bincount(rows * size + columns, minlength=size**2).reshape(size, size),
+        np.bincount(place[truth] * size + place[guesses], minlength=size**2).reshape(size, size),
         index=pd.Index(classes, name="truth"),
         columns=pd.Index(classes, name="predicted"),
     )
@@ -52,154 +76,109 @@ def log_loss(y: Any, proba: Any, classes: Any = None) -> float:
 
     A probability of 0 counts as 2.2e-16, so one confident mistake costs 36 rather than infinity.
     """
-    truth, probabilities, _ = inputs.probability_pair(y, proba, classes)
-    if probabilities.min() < 0 or not np.allclose(probabilities.sum(axis=1), 1, atol=0.02):
-        raise ValueError(
-            "proba must hold probabilities: between 0 and 1, and summing to 1 in each row. "
-            "Pass model.predict_proba(X)."
-        )
-    return float(_log_loss(truth, probabilities))
+    truth, scores, _ = inputs.probability_pair(y, proba, classes)
+    return float(scoring.log_loss(truth, _probabilities(scores)))
+
+
+def brier(y: Any, proba: Any, positive: Any = None, classes: Any = None) -> float:
+    """The mean squared error of the probability of `positive`.
+
+    Given a column for every class, `positive` may be left out: two classes score alike, and the
+    errors of three or more are added up.
+    """
+    if positive is None and np.ndim(proba) == 2 and np.shape(proba)[1] > 1:
+        truth, scores, _ = inputs.probability_pair(y, proba, classes)
+    else:
+        truth, scores, _ = inputs.one_against_rest(y, proba, positive, classes, must_occur=False)
+    return float(scoring.brier(truth, _probabilities(scores)))
 
 
 def roc_auc(y: Any, proba: Any, average: str = "hand_till", classes: Any = None) -> float:
     """The chance that a row of a class outscores a row of another, ties counting half.
 
-    `proba` has a column per class, named by `classes` (by default the sorted labels of `y`), or is
-    one score for the second of two classes. "hand_till" averages over pairs of classes and "ovr"
-    over each class against the rest. Classes absent from `y` are left out of the average.
+    "hand_till" averages over pairs of classes and "ovr" over each class against the rest. Classes
+    absent from `y` are left out of the average.
     """
     check_values(average=average)
     truth, scores, _ = _roc_input(y, proba, classes)
-    return float(_roc_auc(truth, scores, average))
+    return float(scoring.roc_auc(truth, scores, average=average))
+
+
+def average_precision(y: Any, proba: Any, positive: Any = None, classes: Any = None) -> float:
+    """The precision at each `positive` row's own score, averaged. Guessing gives their share."""
+    truth, scores, _ = inputs.one_against_rest(y, proba, positive, classes)
+    return float(scoring.average_precision(truth, scores, positive=1))
 
 
 def roc_curve(y: Any, proba: Any, classes: Any = None) -> pd.DataFrame:
     """Each class against the rest: the rates when a score >= `threshold` counts as that class.
 
-    A curve runs from (0, 0), at an infinite threshold, to (1, 1). A single score gives the second
+    A curve runs from (0, 0), at an infinite threshold, to (1, 1). A single score gives its own
     class's curve alone, and a class absent from `y` has none.
     """
     truth, scores, classes = _roc_input(y, proba, classes)
     curves = []
-    for code in [1] if np.size(proba) == len(truth) else np.unique(truth):
-        thresholds, step = np.unique(-scores[:, code], return_inverse=True)
-        false, true = (
-            np.bincount(step[rows] + 1, minlength=len(thresholds) + 1).cumsum() / rows.sum()
-            for rows in (truth != code, truth == code)
-        )
-        curve = {"class": classes[code], "threshold": np.append(np.inf, -thresholds)}
-        curves.append(
-            pd.DataFrame(curve | {"false_positive_rate": false, "true_positive_rate": true})
-        )
+    for code in [1] if np.ndim(proba) == 1 or np.shape(proba)[1] == 1 else np.unique(truth):
+        thresholds, false, true = _flagged(truth == code, scores[:, code])
+        rates = {"false_positive_rate": false / false[-1], "true_positive_rate": true / true[-1]}
+        curves.append(pd.DataFrame({"class": classes[code], "threshold": thresholds} | rates))
     return pd.concat(curves, ignore_index=True)
 
 
-def _roc_input(y: Any, proba: Any, classes: Any) -> tuple[np.ndarray, np.ndarray, pd.Index]:
-    if len(labels := pd.unique(outcomes.as_array(y, "y"))) < 2:
+def precision_recall_curve(
+    y: Any, proba: Any, positive: Any = None, classes: Any = None
+) -> pd.DataFrame:
+    """`precision` and `recall` when a score >= `threshold` counts as `positive`, highest first."""
+    truth, scores, label = inputs.one_against_rest(y, proba, positive, classes)
+    thresholds, false, true = (part[1:] for part in _flagged(truth == 1, scores[:, 1]))
+    rates = {"precision": true / (true + false), "recall": true / true[-1]}
+    return pd.DataFrame({"class": label, "threshold": thresholds} | rates)
+
+
+def calibration_curve(
+    y: Any, proba: Any, positive: Any = None, classes: Any = None, bins: int = 10
+) -> pd.DataFrame:
+    """In bins of about equal `rows`: the mean probability `predicted`, and the share `observed`."""
+    if not is_whole(bins) or bins < 1:
+        raise ValueError(f"bins must be a whole number, at least 1, not {bins!r}.")
+    truth, scores, label = inputs.one_against_rest(y, proba, positive, classes)
+    predicted = _probabilities(scores)[:, 1]
+    edges = np.percentile(predicted, np.linspace(0, 1, min(bins, len(truth)) + 1)[1:-1] * 100)
+    which = np.unique(edges.searchsorted(predicted), return_inverse=True)[1]
+    rows = np.bincount(which)
+    means = {"predicted": np.bincount(which, predicted), "observed": np.bincount(which, truth)}
+    return pd.DataFrame({"class": label, **{k: v / rows for k, v in means.items()}, "rows": rows})
+
+
+def _flagged(sought: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each threshold from infinity down, and how many false and true positives reach it."""
+    thresholds, step = np.unique(-scores, return_inverse=True)
+    false, true = (
+        np.bincount(step[rows] + 1, minlength=len(thresholds) + 1).cumsum()
+        for rows in (~sought, sought)
+    )
+    return np.append(np.inf, -thresholds), false, true
+
+
+def _seeking(formula: Any, y: Any, predicted: Any, positive: Any) -> float:
+    truth, guesses, labels = label_codes(y, predicted)
+    return float(formula(truth, guesses, positive=inputs.positive_code(positive, labels, truth)))
+
+
+def _probabilities(scores: np.ndarray) -> np.ndarray:
+    if scores.min() < 0 or abs(scores @ np.ones(scores.shape[1]) - 1).max() > 0.02:
         raise ValueError(
-            f"y holds only one class ({listed(labels)}), and ROC compares two. "
+            "proba must hold probabilities: between 0 and 1, and summing to 1 in each row. "
+            "Pass model.predict_proba(X)."
+        )
+    return scores
+
+
+def _roc_input(y: Any, proba: Any, classes: Any) -> tuple[np.ndarray, np.ndarray, pd.Index]:
+    truth, scores, classes = inputs.probability_pair(y, proba, classes)
+    if truth.min() == truth.max():
+        raise ValueError(
+            f"y holds only one class ({listed(classes[truth[:1]])}), and ROC compares two. "
             "Score more rows, or split with strata=."
         )
-    return inputs.probability_pair(y, proba, classes)
-
-
-def _mse(truth: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-    return np.mean((predictions - truth) ** 2, axis=-1)
-
-
-def _rmse(truth: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-    return np.sqrt(_mse(truth, predictions))
-
-
-def _accuracy(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    return np.mean(probabilities.argmax(axis=-1) == truth, axis=-1)
-
-
-def _log_loss(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    of_true_class = probabilities[..., np.arange(len(truth)), truth]
-    return np.mean(-np.log(np.maximum(of_true_class, np.finfo(float).eps)), axis=-1)
-
-
-def _roc_auc(truth: np.ndarray, scores: np.ndarray, average: str = "hand_till") -> np.ndarray:
-    sizes = np.bincount(truth)
-    present = np.flatnonzero(sizes)
-    if len(present) < 2:
-        return np.full(scores.shape[:-2], np.nan)
-    areas = []
-    # Of two columns, the first says nothing that the second does not.
-    for code in [1] if scores.shape[-1] == 2 else present:
-        # The averages differ only in their rivals: every other class alike, or every other row.
-        rivals = (truth != code) / (sizes[truth] if average == "hand_till" else 1)
-        areas.append(_chance_of_winning(scores[..., code], truth == code, rivals))
-    return np.mean(areas, axis=0)
-
-
-def _chance_of_winning(scores: np.ndarray, members: np.ndarray, rivals: np.ndarray) -> np.ndarray:
-    """How often one of `members` (a mask) outscores a row drawn with the weights `rivals`."""
-    order = np.argsort(-scores, axis=-1)
-    ranked = np.take_along_axis(scores, order, axis=-1)
-    is_member = members[order]
-    so_far = is_member.cumsum(axis=-1)
-    # Count the members before each run of equal scores, and up to its end. The mean of the two
-    # gives ties half, whichever way the sort ordered them.
-    starts = np.ones(scores.shape, dtype=bool)
-    starts[..., 1:] = ranked[..., 1:] != ranked[..., :-1]
-    above = np.maximum.accumulate(np.where(starts, so_far - is_member, 0), axis=-1)
-    at_ends = np.where(np.roll(starts, -1, axis=-1), so_far, len(members))
-    level_or_above = np.minimum.accumulate(at_ends[..., ::-1], axis=-1)[..., ::-1]
-    wins = ((above + level_or_above) * rivals[order]).sum(axis=-1) / 2
-    return np.minimum(wins / (members.sum() * rivals.sum()), 1)
-
-
-@dataclass(frozen=True)
-class Metric:
-    """A core, and what a search needs to know about it."""
-
-    score: Callable[[np.ndarray, np.ndarray], np.ndarray]
-    higher_is_better: bool
-    for_classes: bool
-
-
-METRICS: dict[str, Metric] = {
-    "rmse": Metric(_rmse, higher_is_better=False, for_classes=False),
-    "mse": Metric(_mse, higher_is_better=False, for_classes=False),
-    "accuracy": Metric(_accuracy, higher_is_better=True, for_classes=True),
-    "log_loss": Metric(_log_loss, higher_is_better=False, for_classes=True),
-    "roc_auc": Metric(_roc_auc, higher_is_better=True, for_classes=True),
-}
-NEED_PROBABILITIES = ("log_loss", "roc_auc")
-
-
-def metric_named(name: str, for_classes: bool) -> Metric:
-    """Look up a metric, refusing one that does not suit the kind of model."""
-    suitable = [key for key, metric in METRICS.items() if metric.for_classes == for_classes]
-    if name not in suitable:
-        kind = "a classifier" if for_classes else "a regressor"
-        raise ValueError(f"metric must be one of {listed(suitable)} for {kind}, not {name!r}.")
-    return METRICS[name]
-
-
-def name_of(metric: Any, model: Any, y: Any) -> str | None:
-    """The name of a metric that suits the model, or None for a user's own loss."""
-    if metric in (rmse, accuracy, log_loss, roc_auc):
-        metric = metric.__name__
-    if callable(metric):
-        _check_is_loss(metric, y)
-        return None
-    metric_named(metric, is_classifier(model))
-    if metric in NEED_PROBABILITIES:
-        check_probabilities(model, metric, 'Use metric="accuracy".')
-    return metric
-
-
-def _check_is_loss(loss: Callable[..., Any], y: Any) -> None:
-    """Minimising a score, such as R², would choose the worst model without a word."""
-    truth = outcomes.as_array(y, "y")
-    perfect, blind = loss(y, truth), loss(y, np.random.default_rng(0).permutation(truth))
-    if np.ndim(perfect) or perfect is None:
-        raise ValueError("metric must return one number, such as the mean of each row's loss.")
-    if perfect > blind:
-        raise ValueError(
-            "metric must be a loss, where lower is better, but this one is higher for the true "
-            "outcomes than for shuffled ones. Use lambda y, predicted: -score(y, predicted)."
-        )
+    return truth, scores, classes

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,24 @@ NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 DURATIONS = {"timedelta64", "timedelta"}
 DATES = {"datetime64", "datetime", "date", "period"}
 
+SIZEABLE = 20  # rows: enough that what holds in all of them is no coincidence
+
 
 def listed(values: Iterable[Any], most: int = 6) -> str:
     """The first few values, for an error message."""
     items = pd.Index(list(values)).tolist()
     return ", ".join(map(repr, items[:most])) + (", …" if len(items) > most else "")
+
+
+def respelt(new: Iterable[Any], known: Iterable[Any]) -> tuple[str, str] | None:
+    """A new and a known label that differ only in case, spaces or a closing full stop, if any."""
+
+    def bare(label: str) -> str:
+        return "".join(normalize("NFKC", label).casefold().split()).rstrip(".")
+
+    spelling = {bare(label): label for label in known if isinstance(label, str)}
+    texts = sorted(label for label in new if isinstance(label, str))
+    return next(((text, spelling[bare(text)]) for text in texts if bare(text) in spelling), None)
 
 
 def as_cells(values: Any) -> np.ndarray:
@@ -50,10 +64,19 @@ def check_paired(first: Any, second: Any, first_name: str, second_name: str) -> 
             f"{first_name} has {len(first)} rows but {second_name} has {len(second)}. "
             "Take both from the same rows."
         )
-    if all(isinstance(part, pd.Series | pd.DataFrame) for part in (first, second)):
-        one, other = first.index, second.index
-        if not one.equals(other) and one.isin(other).all() and other.isin(one).all():
-            raise ValueError(
-                f"{first_name} and {second_name} have the same index in another order, so their "
-                "rows would be paired wrongly. Put them in one order, with .loc or .sort_index()."
-            )
+    if not all(isinstance(part, pd.Series | pd.DataFrame) for part in (first, second)):
+        return
+    one, other = first.index, second.index
+    if one.equals(other):
+        return
+    if one.isin(other).all() and other.isin(one).all():
+        raise ValueError(
+            f"{first_name} and {second_name} have the same index in another order, so their "
+            "rows would be paired wrongly. Put them in one order, with .loc or .sort_index()."
+        )
+    plain = pd.RangeIndex(len(one))  # what pandas gives to values that came with no index
+    if not one.equals(plain) and not other.equals(plain):
+        raise ValueError(
+            f"{first_name} and {second_name} have different indexes, so they are not the same "
+            "rows. Split or filter the whole table first, and then take both from it."
+        )

@@ -1,5 +1,6 @@
 """The one place where a table of numbers, text, booleans and dates becomes the engine's floats."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,26 @@ from pandas.api.types import infer_dtype
 from treelab import limits
 from treelab.engine.arrays import Floats
 from treelab.engine.table import Points
-from treelab.models.checks import DATES, DURATIONS, NUMBERS, as_cells, as_floats, listed
+from treelab.models.checks import DATES, DURATIONS, NUMBERS, SIZEABLE, as_cells, as_floats, listed, respelt
+
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATES = [
+    r"(19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](19|20)\d\d",
+    r"[0-3]?\d/[0-3]?\d/\d\d|[0-3]\d[-.][0-3]\d[-.]\d\d",
+    r"(19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])[-/](19|20)\d\d",
+    rf"(\d\d?(st|nd|rd|th)?[- ]?)?{_MONTH}[- ]?(\d\d?(st|nd|rd|th)?,? )?(19|20)?\d\d",
+]
+# What text may stand for, from how many levels that matters, its pattern, and what converts it.
+# A few prices or times of day may well be categories.
+DISGUISES = [
+    (what, fewest, re.compile(rf"\s*({pattern})\s*", re.IGNORECASE), remedy)
+    for what, fewest, pattern, remedy in [
+        ("numbers", 0, r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)", "pd.to_numeric"),
+        ("numbers", SIZEABLE, r"[-+$£€ ]*\d[\d,.]*\s?[%$£€]?", ".str.replace and pd.to_numeric"),
+        ("dates", 0, rf"([a-z]+,? )?({'|'.join(_DATES)})([t, ]+\d\d?:\d\d.*)?", "pd.to_datetime"),
+        ("times", SIZEABLE, r"\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?", "pd.to_datetime(...).dt.hour"),
+    ]
+]
 
 
 @dataclass(frozen=True)
@@ -79,11 +99,34 @@ class Column:
 
     def _positions(self, values: pd.Series) -> Floats:
         codes, found = _factorize(self.name, values)
-        is_text = [{isinstance(level, str) for level in side} for side in (found, self.levels)]
-        if all(is_text) and is_text[0].isdisjoint(is_text[1]):
-            raise self._mismatch(f"levels such as {listed(self.levels, 3)}", values)
         position = {level: place for place, level in enumerate(self.levels)}
+        if self.levels and (new := [level for level in found if level not in position]):
+            self._check_truly_new(new, len(new) == len(found), values)
         return np.array([*(position.get(level, -1) for level in found), np.nan])[codes]
+
+    def _check_truly_new(self, new: list[Any], none_known: bool, values: pd.Series) -> None:
+        """A new level follows the larger child, which would be wrong for an old one in disguise."""
+        if pair := respelt(new, self.levels):
+            raise ValueError(
+                f"Column {self.name!r} holds {pair[0]!r}, which in training was {pair[1]!r}. "
+                "Spell it as it was, as with .str.strip() or .replace()."
+            )
+        if all(isinstance(level, pd.Interval) for level in (*new, *self.levels)):
+            known = pd.IntervalIndex(self.levels)
+            if any(known.overlaps(level).any() for level in new):
+                raise ValueError(
+                    f"Column {self.name!r} was cut at other edges in training: {listed(known, 3)}. "
+                    "Give pd.cut the same bins both times, or cut before splitting."
+                )
+        is_text = [{isinstance(level, str) for level in side} for side in (new, self.levels)]
+        if none_known and is_text[0].isdisjoint(is_text[1]):
+            raise self._mismatch(f"levels such as {listed(self.levels, 3)}", values)
+        if none_known and values.count() >= SIZEABLE:
+            raise ValueError(
+                f"Column {self.name!r} held {listed(self.levels, 3)} in training, but now holds "
+                f"only new levels, such as {listed(new, 3)}. Code it as it was or, if they really "
+                "are new (as after a split by this column), fit without it."
+            )
 
     def _mismatch(self, expected: str, values: pd.Series) -> ValueError:
         return ValueError(
@@ -125,14 +168,16 @@ def _factorize(name: str, values: pd.Series) -> tuple[np.ndarray, list[Any]]:
 
 def _refuse_unless_categorical(name: str, levels: list[Any], counts: np.ndarray) -> None:
     keep = f'If these really are categories, use X[{name!r}].astype("category").'
-    if not all(isinstance(level, bool) for level in levels):
-        parses = pd.notna(pd.to_numeric(np.fromiter(levels, object), errors="coerce"))
-        if counts[parses].sum() > 0.9 * counts.sum():
-            odd = [level for level, fine in zip(levels, parses, strict=True) if not fine]
+    step = len(levels) // 2_000 + 1  # an even sample of an ID's levels tells as much
+    texts, rows = [str(level) for level in levels[::step]], counts[::step]
+    for what, fewest, pattern, remedy in DISGUISES:
+        fits = np.array([len(text) < 60 and bool(pattern.fullmatch(text)) for text in texts], bool)
+        if len(levels) > fewest and rows[fits].sum() > 0.9 * rows.sum():
+            odd = [level for level in levels if not pattern.fullmatch(str(level)[:60])]
             raise ValueError(
-                f"Column {name!r} is text that looks like numbers"
+                f"Column {name!r} is text that looks like {what}"
                 f"{f', apart from {listed(odd, 3)}' if odd else ''}. "
-                f"Convert it with pd.to_numeric, or drop it. {keep}"
+                f"Convert it with {remedy}, or drop it. {keep}"
             )
     if len(levels) > 50 and len(levels) > 0.9 * counts.sum():
         raise ValueError(
@@ -142,11 +187,22 @@ def _refuse_unless_categorical(name: str, levels: list[Any], counts: np.ndarray)
         )
 
 
+def in_pandas(X: Any) -> Any:
+    """Another library's table or column, such as polars's, with its names. All else as it is."""
+    if isinstance(X, pd.DataFrame | pd.Series | np.ndarray) or not hasattr(X, "__arrow_c_stream__"):
+        return X
+    if (names := getattr(X, "column_names", getattr(X, "columns", None))) is None:
+        is_category = str(getattr(X, "dtype", None)).startswith(("Categorical", "Enum"))
+        name = getattr(X, "name", None) or None
+        return pd.Series(np.asarray(X), dtype="category" if is_category else None, name=name)
+    return pd.DataFrame({name: in_pandas(X[name]) for name in names})
+
+
 def as_frame(X: Any) -> pd.DataFrame:
     """`X` with text for column names. An array's columns are x0, x1, ..."""
     if hasattr(X, "tocsr"):
         raise TypeError("X is a sparse matrix, which treelab does not take. Pass X.toarray().")
-    if not isinstance(X, pd.DataFrame | pd.Series):
+    if not isinstance(X := in_pandas(X), pd.DataFrame | pd.Series):
         array = as_cells(X)
         if array.ndim != 2:
             raise ValueError(
@@ -156,7 +212,8 @@ def as_frame(X: Any) -> pd.DataFrame:
             )
         return pd.DataFrame(array, columns=[f"x{j}" for j in range(array.shape[1])], copy=False)
     frame = X.to_frame() if isinstance(X, pd.Series) else X
-    return frame if frame.columns.inferred_type == "string" else frame.rename(columns=str)
+    is_text = frame.columns.inferred_type == "string"
+    return frame if is_text else frame.set_axis([str(name) for name in frame.columns], axis=1)
 
 
 def learn_columns(X: Any) -> list[Column]:
@@ -168,7 +225,7 @@ def learn_columns(X: Any) -> list[Column]:
 
 def matched(X: Any, columns: Sequence[Column], by_name: bool, owner: str) -> pd.DataFrame:
     """Just the training columns of `X`, in their order and under their names."""
-    frame, names = as_frame(X), [column.name for column in columns]
+    frame, names = as_frame(X := in_pandas(X)), [column.name for column in columns]
     if by_name and isinstance(X, pd.DataFrame | pd.Series):
         if isinstance(X, pd.Series) and X.name not in names and X.index.isin(names).any():
             raise ValueError(

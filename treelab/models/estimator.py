@@ -13,7 +13,7 @@ from treelab.engine.arrays import Floats, Ints
 from treelab.engine.table import Points
 from treelab.models.checks import check_paired
 from treelab.models.columns import Column, encode, matched
-from treelab.models.outcomes import label_pair, number_pair
+from treelab.models.outcomes import label_codes, number_pair
 from treelab.models.parameters import check_values, plain, unknown_parameter
 from treelab.models.training import Training
 
@@ -131,7 +131,7 @@ class Estimator:
         """Accuracy or, for numbers, R²: the share of the variance of `y` that is explained."""
         check_paired(X, y, "X", "y")
         if self.predicts_classes:
-            truth, predicted = label_pair(y, self.predict(X))
+            truth, predicted = label_codes(y, self.predict(X), self.classes_)[:2]
             return float(np.mean(truth == predicted))
         truth, predicted = number_pair(y, self.predict(X))
         error, spread = np.mean((truth - predicted) ** 2), truth.var()

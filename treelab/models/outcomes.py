@@ -6,11 +6,24 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from treelab.models.checks import NUMBERS, as_cells, check_paired, listed
+from treelab.models.checks import NUMBERS, SIZEABLE, as_cells, check_paired, listed, respelt
 
 
 def as_array(values: Any, name: str, table_allowed: bool = False) -> np.ndarray:
     """A value per row (or, if allowed, several), with none missing."""
+    array = _shaped(values, name, table_allowed)
+    _check_complete(pd.isna(array), name)
+    return array
+
+
+def as_labels(values: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """A code per row, and the distinct labels that the codes stand for."""
+    codes, labels = pd.factorize(_shaped(values, name))
+    _check_complete(codes < 0, name)
+    return codes, labels
+
+
+def _shaped(values: Any, name: str, table_allowed: bool = False) -> np.ndarray:
     array = as_cells(values)
     if array.ndim == 2 and array.shape[1] == 1 and not table_allowed:
         array = array[:, 0]
@@ -19,10 +32,13 @@ def as_array(values: Any, name: str, table_allowed: bool = False) -> np.ndarray:
         wanted = "a row of probabilities per row" if table_allowed else "one value per row"
         raise ValueError(f"{name} must hold {wanted}, but it {found}.")
     if not len(array):
-        raise ValueError(f"{name} has no rows, so there is nothing to score.")
-    if missing := int(pd.isna(array).sum()):
-        raise ValueError(f"{name} has {missing} missing value(s). Drop those rows first.")
+        raise ValueError(f"{name} has no rows. Check the filter or the dropna() that made it.")
     return array
+
+
+def _check_complete(is_missing: np.ndarray, name: str) -> None:
+    if missing := np.count_nonzero(is_missing):
+        raise ValueError(f"{name} has {missing} missing value(s). Drop those rows first.")
 
 
 def as_numbers(array: np.ndarray, name: str, remedy: str) -> np.ndarray:
@@ -45,19 +61,42 @@ def number_pair(y: Any, predicted: Any) -> tuple[np.ndarray, np.ndarray]:
     return as_numbers(truth, "y", remedy), as_numbers(guesses, "predicted", remedy)
 
 
-def label_pair(y: Any, predicted: Any) -> tuple[np.ndarray, np.ndarray]:
-    truth, guesses = as_array(y, "y"), as_array(predicted, "predicted")
+def label_codes(
+    y: Any, predicted: Any, classes: Any = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Both as codes, and the labels that those stand for. `classes` are the model's, if known."""
+    (truth, labels), (guesses, guessed) = as_labels(y, "y"), as_labels(predicted, "predicted")
     check_paired(y, predicted, "y", "predicted")
-    if is_numeric(truth) != is_numeric(guesses):
-        raise ValueError(
-            f"y holds labels such as {listed(truth[:1])} but predicted holds "
-            f"{listed(guesses[:1])}, so they could never match. Pass model.predict(X)."
-        )
-    if is_numeric(guesses):
-        fractions = guesses[guesses.astype(float) % 1 != 0]
-        if len(fractions) and not np.isin(fractions, truth).any():
+    if is_numeric(guessed) and is_numeric(labels):
+        fractions = guessed[guessed.astype(float) % 1 != 0]
+        if len(fractions) and not np.isin(fractions, labels).any():
             raise ValueError(
                 f"predicted holds decimals such as {listed(fractions[:1])}, not class labels. "
                 "Pass a classifier's predict(X), or use rmse for a numeric outcome."
             )
-    return truth, guesses
+    if classes is not None:
+        check_labels(labels, classes, "y", certain=True)
+    else:  # a few rows, or the rows of one class, can all be wrong by chance
+        certain = len(labels) > 1 and (len(guessed) > 1 or len(truth) >= SIZEABLE)
+        check_labels(labels, guessed, "y", certain)
+    both = pd.Index(labels, object).append(pd.Index(guessed, object))
+    codes, found = pd.factorize(both.to_numpy())
+    return truth, codes[len(labels) :][guesses], found
+
+
+def check_labels(labels: Any, classes: Any, name: str, certain: bool) -> None:
+    """Refuse labels that are spelt otherwise than the classes or, if `certain`, are all new."""
+    ours, theirs = set(pd.Index(labels)), set(pd.Index(classes))
+    remedy = "Spell the labels as they were in training."
+    if pair := respelt(ours - theirs, theirs - ours):
+        labels, classes = pair[:1], pair[1:]
+    elif not ours.isdisjoint(theirs):
+        return
+    elif is_numeric(labels) == is_numeric(classes):
+        if not certain:
+            return
+        remedy += " If a split kept these classes out of the training rows, split again."
+    raise ValueError(
+        f"{name} holds {listed(labels, 3)} where the predictions have {listed(classes, 3)}, so "
+        f"they could never match. {remedy}"
+    )

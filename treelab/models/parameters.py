@@ -67,7 +67,6 @@ RULES: dict[str, Rule] = {
     "n_leaves": whole(1),
     "cost": one_of("deviance", "error"),
     "ridge": ("a number, at least 1e-6", lambda value: is_real(value) and 1e-6 <= value < np.inf),
-    "test_size": ("a share between 0 and 1", lambda value: is_real(value) and 0 < value < 1),
     "folds": whole(2),
     "repeats": whole(1),
     "grid_size": whole(2),

@@ -11,8 +11,8 @@ from pandas.api.types import infer_dtype, is_hashable
 from treelab import limits
 from treelab.engine.arrays import Bools, Floats, Ints
 from treelab.engine.table import Points
-from treelab.models.checks import as_cells, as_floats, check_paired, listed
-from treelab.models.columns import Column, as_frame, encode, in_order, learn_columns
+from treelab.models.checks import SIZEABLE, as_cells, as_floats, check_paired, listed
+from treelab.models.columns import Column, as_frame, encode, in_order, in_pandas, learn_columns
 from treelab.models.outcomes import as_array, as_numbers, is_numeric
 
 MOST_NUMBERED_CLASSES = 20  # more whole numbers than this, with gaps between, are a measurement
@@ -40,21 +40,26 @@ class Training:
     def of(
         cls, X: Any, y: Any, for_classes: bool, sample_weight: Any = None, class_weight: Any = None
     ) -> "Training":
-        frame = as_frame(X)
-        columns = learn_columns(frame)
-        outcome = _as_outcome(y)
-        by_name = isinstance(X, pd.DataFrame | pd.Series)
-        has_indexes = by_name and isinstance(y, pd.DataFrame | pd.Series)
-        check_paired(frame, outcome if has_indexes else outcome.array, "X", "y")
-        classes, coded = _class_codes(outcome) if for_classes else (None, _numbers(outcome))
-        name = "y" if outcome.name is None else str(outcome.name)
+        frame = as_frame(X := in_pandas(X))
+        columns, by_name = learn_columns(frame), isinstance(X, pd.DataFrame | pd.Series)
+        name, classes, coded = _read_outcome(X, frame, y, for_classes)
         data = cls(Schema(columns, by_name, name, classes), encode(frame, columns), coded)
         if sample_weight is not None:
             weights = _as_weights(sample_weight, "sample_weight")
-            paired = sample_weight if hasattr(sample_weight, "index") else weights
-            check_paired(X if by_name else frame.index, paired, "X", "sample_weight")
+            paired = sample_weight if by_name and hasattr(sample_weight, "iloc") else weights
+            check_paired(frame, paired, "X", "sample_weight")
             data = data._times(weights)
         return data.weighted(class_weight)
+
+    @classmethod
+    def of_outcome(cls, X: Any, y: Any, for_classes: bool) -> "Training":
+        """With `y` checked against `X`, but no predictors. Other libraries read those their way."""
+        X = in_pandas(X)
+        if hasattr(X, "tocsr") or not (isinstance(X, pd.Series) or np.ndim(X) == 2):
+            X = np.empty((np.shape(X)[0], 0))  # such as texts or pictures, which hold no outcome
+        name, classes, coded = _read_outcome(X, as_frame(X), y, for_classes)
+        points = Points(np.empty((0, len(coded))), np.empty(0, bool))
+        return cls(Schema([], False, name, classes), points, coded)
 
     @property
     def n_classes(self) -> int:
@@ -69,8 +74,11 @@ class Training:
         weight = None if self.weight is None else self.weight[rows]
         return Training(schema, self.points.take(rows), y, weight)
 
-    def weighted(self, class_weight: Any) -> "Training":
-        """With each row's weight multiplied by its class's. "balanced" evens the classes out."""
+    def weighted(self, class_weight: Any, known: Any = None) -> "Training":
+        """With each row's weight multiplied by its class's. "balanced" evens the classes out.
+
+        For a fold, `known` holds the whole table's classes.
+        """
         if class_weight is None:
             return self
         assert self.schema.classes is not None
@@ -83,10 +91,11 @@ class Training:
                 f"not {class_weight!r}."
             )
         classes = pd.Index(self.schema.classes).tolist()
-        if unknown := [label for label in class_weight if label not in classes]:
+        known = classes if known is None else pd.Index(known).tolist()
+        if unknown := [label for label in class_weight if label not in known]:
             raise ValueError(
                 f"class_weight names {listed(unknown)}, but the classes of y are "
-                f"{listed(classes)}. Use those as its keys."
+                f"{listed(known)}. Use those as its keys."
             )
         weights = [class_weight.get(label, 1) for label in classes]
         return self._times(_as_weights(weights, "class_weight")[self.y])
@@ -110,6 +119,40 @@ def _as_weights(given: Any, name: str) -> Floats:
     if weights.max() > 1e30 or weights[weights > 0].min() < 1e-30:
         raise ValueError(f"{name} would not add up in a float. Keep it between 1e-30 and 1e30.")
     return weights
+
+
+def _read_outcome(given: Any, X: pd.DataFrame, y: Any, for_classes: bool) -> tuple[str, Any, Any]:
+    """The outcome's name, its classes or None, and its codes or numbers."""
+    outcome = _as_outcome(y := in_pandas(y))
+    both_indexed = all(isinstance(part, pd.DataFrame | pd.Series) for part in (given, y))
+    check_paired(X, outcome if both_indexed else outcome.array, "X", "y")
+    classes, coded = _class_codes(outcome) if for_classes else (None, _numbers(outcome))
+    _refuse_outcome_in(X, outcome, coded)
+    return "y" if outcome.name is None else str(outcome.name), classes, coded
+
+
+def _refuse_outcome_in(X: pd.DataFrame, outcome: pd.Series, coded: np.ndarray) -> None:
+    """Refuse the column that `y` was taken from, whether as it is or recoded.
+
+    A simulated outcome can inherit a predictor's name, and a few rows can agree by chance. So a
+    column must have the name and the values, or else one of those and more evidence.
+    """
+    y, n = np.asarray(outcome), len(outcome)
+    agrees = X.iloc[:SIZEABLE].to_numpy(object, na_value=None) == y[:SIZEABLE, None].astype(object)
+    is_named = np.array([name == str(outcome.name) for name in X.columns.tolist()], bool)
+    suspects = np.flatnonzero(agrees.all(axis=0) | is_named)
+    if not len(suspects):
+        return
+    codes = pd.factorize(coded)[0]
+    varies = X.shape[1] > 1 and n - np.bincount(codes).max() >= SIZEABLE / 2
+    for j in suspects if varies else np.flatnonzero(is_named):
+        if np.array_equal(pd.factorize(column := X.iloc[:, j])[0], codes):  # the same rows tie
+            is_recoded = is_named[j] and varies and n - codes.max() > SIZEABLE / 2
+            if is_recoded or (np.asarray(column, object) == y.astype(object)).all():
+                raise ValueError(
+                    f"X still holds the outcome, in column {X.columns[j]!r}, so the model would "
+                    f"only copy it. Leave it out, with X.drop(columns={X.columns[j]!r})."
+                )
 
 
 def _as_outcome(y: Any) -> pd.Series:
