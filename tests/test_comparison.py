@@ -26,7 +26,8 @@ def test_rmse_and_its_interval():
     tree = tl.TreeRegressor(max_depth=2)
     table = tl.compare({"tree": tree}, X_train, y_train, X_test, y_test)
     assert not hasattr(tree, "n_leaves_")
-    assert table.index.tolist() == ["tree", "linear"]
+    assert table.index.tolist() == ["tree", "constant", "linear"]
+    assert table.loc["constant", "rmse"] == pytest.approx(tl.rmse(y_test, [y_train.mean()] * 86))
     assert table.columns.tolist() == ["rmse", "rmse_low", "rmse_high"]
     for name, model in {"tree": tree, "linear": tl.LinearRegressor()}.items():
         squares = (model.fit(X_train, y_train).predict(X_test) - y_test) ** 2

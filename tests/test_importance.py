@@ -44,11 +44,12 @@ def test_batches_bound_memory_and_change_nothing(monkeypatch):
 @pytest.mark.parametrize(
     ("metric", "scoring"),
     [
-        (None, "accuracy"),
+        (None, "roc_auc_ovo"),
         (tl.accuracy, "accuracy"),
         (lambda y, predicted: np.mean(y != predicted), "accuracy"),
         ("log_loss", "neg_log_loss"),
-        ("roc_auc", "roc_auc_ovo"),
+        ("balanced_accuracy", "balanced_accuracy"),
+        (lambda y, proba: tl.brier(y, proba), "neg_brier_score"),
     ],
 )
 def test_agrees_with_scikit_learn(metric, scoring):

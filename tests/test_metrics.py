@@ -1,14 +1,19 @@
 import itertools
 import json
+from dataclasses import replace
+from functools import partial
+from inspect import signature
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import calibration
 from sklearn import metrics as sk
 
 import treelab as tl
-from treelab.evaluate.metrics import METRICS, metric_named
+from treelab.evaluate.samples import Resamples, Steps
+from treelab.evaluate.scoring import METRICS
 
 REFERENCE = json.loads((Path(__file__).parent / "reference/auc.json").read_text(encoding="utf-8"))
 
@@ -57,8 +62,72 @@ def test_batched_cores_match_one_candidate_at_a_time(classes):
         np.testing.assert_allclose(METRICS[name].score(truth, batch), expected)
 
 
+@pytest.mark.parametrize("labels", [[0, 1], [False, True], ["no", "yes"], ["a", "b", "c"]])
+def test_metrics_for_a_sought_class_equal_scikit_learns(labels):
+    labels, proba = np.array(labels), tied_probabilities(0, 60, len(labels))
+    y, predicted = np.random.default_rng(1).choice(labels, 60), labels[proba.argmax(axis=1)]
+    assert tl.balanced_accuracy(y, predicted) == pytest.approx(
+        sk.balanced_accuracy_score(y, predicted)
+    )
+    assert tl.brier(y, proba) == pytest.approx(sk.brier_score_loss(y, proba, pos_label=labels[1]))
+    for positive, code in [(labels[0], 0), (None if len(labels) == 2 else "b", 1)]:
+        sought, score = y == labels[code], proba[:, code]
+        expected = sk.precision_recall_fscore_support(y, predicted, labels=[labels[code]])[:3]
+        found = [metric(y, predicted, positive) for metric in (tl.precision, tl.recall, tl.f1)]
+        assert found == pytest.approx(np.ravel(expected))
+        for given in (proba, score):
+            found = [metric(y, given, positive) for metric in (tl.average_precision, tl.brier)]
+            peers = sk.average_precision_score, sk.brier_score_loss
+            assert found == pytest.approx([peer(sought, score) for peer in peers])
+        curve = tl.precision_recall_curve(y, proba, positive)[::-1]
+        precision, recall, threshold = sk.precision_recall_curve(sought, score)
+        np.testing.assert_allclose(curve.iloc[:, 1:].T, [threshold, precision[:-1], recall[:-1]])
+        curve = tl.calibration_curve(y, proba, positive, bins=4)[["observed", "predicted"]]
+        expected = calibration.calibration_curve(sought, score, n_bins=4, strategy="quantile")
+        np.testing.assert_allclose(curve.T, expected)
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_samples_scored_at_once_equal_each_scored_alone(name):
+    metric, rng = METRICS[name], np.random.default_rng(0)
+    truth, predicted = np.arange(30) % 3, tied_probabilities(0, 30, 3)
+    predicted = predicted[:, 0] if metric.reads == "numbers" else predicted
+    if "positive" in signature(metric.formula).parameters:
+        metric = replace(metric, formula=partial(metric.formula, positive=2))
+    counts = rng.multinomial(10, [0.1] * 10, (4, 3)).transpose(0, 2, 1).reshape(4, 30)
+    change = rng.integers(0, 5, 15)  # row i gives way to row i + 15, of the same class
+    steps = Steps(np.r_[0 * change, change], np.r_[change, 0 * change + 4], 4)
+    for samples in (Resamples(counts * 1.0), steps):
+        expected = [metric.score(truth[rows], predicted[rows]) for rows in samples.each()]
+        np.testing.assert_allclose(metric.score(truth, predicted, samples), expected)
+
+
+@pytest.mark.parametrize("labels", [["alive", "dead"], [1, 2], [0, 1], [False, True]])
+@pytest.mark.parametrize("classes", ["none", "sorted", "reversed"])
+def test_the_name_of_a_lone_column_always_counts(labels, classes):
+    y, second = np.array(labels)[[0, 0, 1, 1, 0, 1]], np.array([0.1, 0.4, 0.35, 0.8, 0.2, 0.7])
+    classes = {"none": None, "sorted": labels, "reversed": labels[::-1]}[classes]
+    sought, column = y == labels[1], pd.Series(1 - second, name=labels[0])
+    for named in (column, column.to_frame(labels[0]), column.rename(str(labels[0]))):
+        assert tl.roc_auc(y, named, classes=classes) == pytest.approx(8 / 9)
+        assert tl.log_loss(y, named, classes) == pytest.approx(sk.log_loss(sought, second))
+        assert tl.brier(y, named, None, classes) == pytest.approx(np.mean((sought - second) ** 2))
+        assert tl.average_precision(y, named, labels[1], classes) == pytest.approx(11 / 12)
+        assert set(tl.roc_curve(y, named, classes)["class"]) == {labels[0]}
+
+
+def test_what_only_looks_mistaken_is_scored():
+    assert tl.roc_auc([0, 1, 1], [0.0, 0.0, 1.0]) == 0.75
+    assert tl.roc_auc([0, 1, 1], [3, 1, 7]) == 0.5
+    assert tl.accuracy(["a"], ["b"]) == tl.accuracy(["a"] * 30, ["b"] * 30) == 0
+    assert tl.accuracy(["a", "A"], ["A", "A"]) == 0.5
+    assert tl.precision([0, 1], [0, 0]) == tl.f1([0, 1], [0, 0]) == 0
+    assert tl.rmse(pd.Series([1, 2], [7, 9]), pd.Series([1, 2])) == 0
+
+
 def test_worked_values():
     assert tl.rmse([1, 2], [4, 6]) == pytest.approx(12.5**0.5)
+    assert (tl.mse([1, 2], [4, 6]), tl.mae([1, 9], [4, 5])) == (12.5, 3.5)
     assert tl.rmse(np.uint8([0]), np.uint8([200])) == 200
     assert tl.rmse(pd.DataFrame({"y": [1, 2]}), [1, 2]) == 0
     assert METRICS["mse"].score(np.array([1, 2]), np.array([[4, 6], [1, 2]])).tolist() == [12.5, 0]
@@ -121,7 +190,26 @@ def test_confusion_matrix_has_the_truth_down_the_side():
         (lambda: tl.roc_auc(["a", "z"], np.eye(2), classes=["a", "b"]), "'z', which is not among"),
         (lambda: tl.roc_auc([0, 1], np.eye(2), classes=[0, 0]), "repeat"),
         (lambda: tl.roc_auc([0, 1], np.eye(2), average="macro"), "hand_till"),
-        (lambda: metric_named("rmse", for_classes=True), "for a classifier"),
+        (lambda: tl.confusion_matrix(range(2001), range(2001)), "2,001 labels is past"),
+        (lambda: tl.rmse(pd.Series([1, 2], [3, 4]), pd.Series([1, 2], [4, 5])), "different ind"),
+        (lambda: tl.roc_auc([0, 1, 1], [0, 0, 1]), "holds class labels"),
+        (lambda: tl.log_loss([True, False], np.array([True, True])), "holds class labels"),
+        (lambda: tl.brier([1, 2], pd.Series([1, 2], dtype="Int64"), 2), "holds class labels"),
+        (
+            lambda: tl.accuracy(["lo.", "hi."], ["lo", "lo"]),
+            "'lo.' where the predictions have 'lo'",
+        ),
+        (lambda: tl.f1(["No", "yes"], ["no", "yes"]), "never match"),
+        (lambda: tl.confusion_matrix(["y", "n"], ["yes", "no"]), "never match"),
+        (lambda: tl.roc_auc(["a ", "b "], np.eye(2), classes=["a", "b"]), "never match"),
+        (lambda: tl.roc_auc([0, 1], pd.DataFrame({1: [0.1, 0.2], 2: [0.9, 0.8]})), "that class's"),
+        (lambda: tl.recall(["a", "b"], ["a", "b"]), "Say which of the classes"),
+        (lambda: tl.recall([1, 2], [1, 2]), "Say which of the classes"),
+        (lambda: tl.recall(["a", "b"], ["a", "b"], "c"), "positive is 'c', but the classes"),
+        (lambda: tl.precision([0, 0], [0, 1]), "no row of the positive class, 1"),
+        (lambda: tl.average_precision(["no", "no"], [0.1, 0.2]), "no row of the positive class"),
+        (lambda: tl.brier([0, 1], [0.5, 1.5]), "between 0 and 1"),
+        (lambda: tl.calibration_curve([0, 1], [0.5, 0.6], bins=0), "bins must be"),
     ],
 )
 def test_bad_input_names_its_cause(call, message):

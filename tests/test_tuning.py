@@ -4,9 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
+from sklearn.metrics import r2_score
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeRegressor
 
 import treelab as tl
 from tests.examples import mixed_table, small
+from treelab.evaluate import growth
+from treelab.evaluate.scoring import METRICS
 from treelab.models import clone
 
 TREE = {"cp": [0.1, None, 0.01], "max_depth": [2, None]}
@@ -17,6 +24,9 @@ CASES = [
     (tl.TreeClassifier(criterion="entropy"), TREE),
     (tl.TreeRegressor(cp=0.01), {"alpha": [0, 3, 20]}),
     (tl.TreeClassifier(), {"alpha": [0, 5], "cp": [0, 0.1]}),
+    (tl.TreeRegressor(), {"n_leaves": [5, 1, 2, 999], "max_depth": [3, None]}),
+    (tl.TreeClassifier(), {"n_leaves": [1, 4, 999], "cost": ["error", "deviance"]}),
+    (tl.LinearClassifier(class_weight="balanced"), {"ridge": [1]}),
     (small(tl.BaggingRegressor), {"n_estimators": [1, 5], "cp": [0.2, 0]}),
     (small(tl.BaggingClassifier, voting="hard"), {"min_samples_leaf": [1, 5]}),
     (small(tl.ForestRegressor, draw="tree"), FOREST),
@@ -31,10 +41,10 @@ CASES = [
 
 def plain_scores(model, result, X, y, folds):
     for candidate in result.results[result.parameters].to_dict("records"):
-        alpha = candidate.pop("alpha", None)
+        pruning = {k: candidate.pop(k) for k in ("alpha", "n_leaves", "cost") if k in candidate}
         for train, test in folds:
             fitted = clone(model, **candidate).fit(X.iloc[train], y.iloc[train])
-            fitted = fitted if alpha is None else fitted.prune(alpha)
+            fitted = fitted.prune(**pruning) if pruning else fitted
             if not model.predicts_classes:
                 yield tl.rmse(y.iloc[test], fitted.predict(X.iloc[test]))
                 continue
@@ -116,6 +126,114 @@ def test_text_is_judged_once_on_the_whole_table():
     assert result.best_score == 0
 
 
+def pessimism(y, proba):
+    return np.mean(proba[:, 0] * np.arange(len(y)))  # it depends on the order of the rows, too
+
+
+@pytest.mark.parametrize("metric", [*METRICS, pessimism])
+def test_every_metric_along_a_whole_pruning_path(metric, monkeypatch):
+    monkeypatch.setattr(growth, "HISTOGRAM_CELLS", 100)
+    for_numbers = metric in ("rmse", "mse", "mae")
+    X, y = mixed_table(3, n=80, classes=0 if for_numbers else 2)
+    y = y if for_numbers else y == y.iloc[0]
+    model, fold = tl.TreeRegressor() if for_numbers else tl.TreeClassifier(), np.split(np.arange(80), [50])
+    tree = clone(model).fit(X[:50], y[:50])
+    alphas = tree.pruning_path().alpha[::-1]
+    method = "predict_proba" if callable(metric) or METRICS[metric].reads == "probabilities" else "predict"
+    score = metric if callable(metric) else getattr(tl, metric)
+    expected = [score(y[50:], getattr(tree.prune(alpha), method)(X[50:])) for alpha in alphas]
+    result = tl.tune(model, {"alpha": alphas}, X, y, [fold], metric)
+    np.testing.assert_allclose(result.results["mean"], expected)
+
+
+@pytest.mark.parametrize("cost", ["error", "deviance"])
+@pytest.mark.parametrize("form", [pd.Series.copy, list, np.array])
+def test_alphas_prune_by_the_cost_that_they_came_from(cost, form):
+    X, y = mixed_table(1, n=200, classes=3)
+    full = tl.TreeClassifier().fit(X, y)
+    path = full.pruning_path(cost).drop_duplicates("alpha", keep="last")
+    result = tl.tune(full, {"alpha": form(path.alpha)}, X, y, folds=3)
+    assert result.results.n_leaves.tolist() == path.n_leaves.tolist()
+    expected = full.prune(result.best_params["alpha"], cost=cost).n_leaves_
+    assert result.best_model.n_leaves_ == full.prune(**result.best_params).n_leaves_ == expected
+
+
+def test_a_path_may_be_longer_than_a_grid():
+    X, y = mixed_table(1, n=30)
+    assert len(tl.tune(tl.TreeRegressor(), {"alpha": range(10_001)}, X, y, 2).results) == 10_001
+
+
+@pytest.mark.parametrize(("classes", "metric"), [(0, "mse"), (3, "accuracy")])
+def test_out_of_bag(classes, metric):
+    X, y = mixed_table(1, n=60, classes=classes)
+    model = (tl.ForestClassifier if classes else tl.ForestRegressor)(random_state=0)
+    grid = {"n_estimators": [30, 25], "max_features": [1, 3], "cp": [0, 0.1]}
+    result = tl.tune(model, grid, X, y, "oob", metric)
+    candidates = result.results[list(grid)].to_dict("records")
+    errors = np.array([clone(model, **each).fit(X, y).oob_error_ for each in candidates])
+    np.testing.assert_allclose(result.results["mean"], 1 - errors if classes else errors)
+    if classes:
+        binomial = np.sqrt(errors * (1 - errors) / 60)
+        np.testing.assert_allclose(result.results.std_error, binomial, rtol=0.3)
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba"])
+@pytest.mark.parametrize("model", [small(tl.ForestClassifier), small(tl.BoostingClassifier)])
+def test_cross_val_predict_equals_scikit_learns(model, method):
+    X, y = mixed_table(1, n=60, classes=3)
+    folds = tl.kfold(X, 3, random_state=0)
+    expected = cross_val_predict(model, X, y, cv=folds, method=method)
+    np.testing.assert_array_equal(tl.cross_val_predict(model, X, y, folds, method), expected)
+
+
+def test_cross_val_predict_leaves_untested_rows_missing_and_refuses_repeats():
+    X, model = np.arange(6)[:, None], tl.TreeRegressor()
+    folds = tl.kfold(X, 2, order=X[:, 0])
+    found = tl.cross_val_predict(model, X, 10 * np.arange(6), folds)
+    np.testing.assert_array_equal(found, [np.nan, np.nan, 10, 10, 30, 30])
+    with pytest.raises(ValueError, match="test a row twice"):
+        tl.cross_val_predict(model, X, range(6), folds * 2)
+    with pytest.raises(ValueError, match="needs a model with predict_proba"):
+        tl.cross_val_predict(model, X, range(6), 2, "predict_proba")
+
+
+def test_simplicity_is_known_by_name_or_not_claimed():
+    X, y = np.r_[0:20, 100:120][:, None], np.repeat([0.0, 5.0], 20)  # every candidate is perfect
+    grid = {"treeregressor__max_depth": [9, 1, 4]}
+    result = tl.tune(make_pipeline(tl.TreeRegressor()), grid, X, y, folds=4)
+    assert result.best_params == result.one_se_params == {"treeregressor__max_depth": 1}
+    result = tl.tune(DecisionTreeRegressor(), {"ccp_alpha": [0, 0.5, 0.1]}, X, y, folds=4)
+    assert result.one_se_params == {"ccp_alpha": 0.5}
+    assert "Simplest" not in repr(tl.tune(Ridge(), {"tol": [0.1, 0.01]}, X, y, folds=4))
+
+
+def test_candidates_are_ranked_on_the_same_folds():
+    def loss(y, predicted):  # only a deep tree, and only on some folds, predicts so much
+        return np.nan if len(y) < 40 and predicted.max() > 37 else tl.mse(y, predicted)
+
+    result = tl.tune(tl.TreeRegressor(), {"max_depth": [0, None]}, np.c_[0:40], range(40), 4, loss)
+    assert result.best_params == {"max_depth": 0}
+    assert "1 candidate(s) had no score" in result.note
+    result = tl.tune(tl.TreeClassifier(), {"cp": [0]}, np.c_[0:40], np.r_[0:40] > 36, 5)
+    assert "5 folds, of which 3 could be scored" in repr(result)
+
+
+def test_a_pipelines_steps_are_seeded():
+    X, y = mixed_table(1, n=30)
+    model = make_pipeline(tl.ForestRegressor(n_estimators=3))
+    result = tl.tune(model, {"forestregressor__cp": [0]}, X, y, 2, random_state=7)
+    assert result.best_model[-1].random_state == 7
+
+
+def test_a_classifier_without_probabilities():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    y, folds = X.sum(axis=1) > 0, tl.kfold(X, 3, random_state=0)
+    expected = [tl.balanced_accuracy(y[b], SVC().fit(X[a], y[a]).predict(X[b])) for a, b in folds]
+    assert tl.tune(SVC(), {"C": [1]}, X, y, folds).fold_scores[0] == pytest.approx(expected)
+    with pytest.raises(ValueError, match="needs a model with predict_proba"):
+        tl.tune(SVC(), {"C": [1]}, X, y, metric="roc_auc")
+
+
 def test_another_librarys_model():
     X = np.random.default_rng(0).normal(size=(40, 2))
     result = tl.tune(Ridge(), {"alpha": [1e-6, 100]}, X, X @ [1, 2])
@@ -133,10 +251,20 @@ def test_another_librarys_model():
         ({"metric": "accuracy"}, "for a regressor, not 'accuracy'"),
         ({"folds": [([0, 1], [1, 2])]}, "also trains on"),
         ({"folds": [([0, 1], [999])]}, "X has 30 rows"),
+        ({"folds": tl.kfold(range(29), 3)}, "rows 0 to 28, but X has 30"),
+        ({"folds": "oob"}, "needs bagging or a forest"),
+        ({"grid": {"alpha": [0], "n_leaves": [2]}}, "either alpha or n_leaves"),
+        ({"grid": {"max_depth": np.array(3)}}, "list of values"),
+        ({"model": tl.TreeRegressor}, r"brackets: TreeRegressor\(\)"),
+        ({"model": {"cp": [0]}}, "order of the arguments"),
+        ({"metric": r2_score}, "lower is better"),
+        ({"metric": np.subtract}, "one number"),
+        ({"metric": lambda *_: np.nan}, "not NaN"),
+        ({"positive": 1}, "predicts numbers"),
         ({"folds": 2.5}, "folds must be a number, or a list"),
     ],
 )
 def test_bad_input(change, message):
     X, y = mixed_table(1, n=30)
     with pytest.raises(ValueError, match=message):
-        tl.tune(tl.TreeRegressor(), **{"grid": {"cp": [0]}, "X": X, "y": y} | change)
+        tl.tune(**{"model": tl.TreeRegressor(), "grid": {"cp": [0]}, "X": X, "y": y} | change)

@@ -5,9 +5,26 @@ from treelab import datasets
 from treelab.evaluate.comparison import compare
 from treelab.evaluate.dependence import partial_dependence
 from treelab.evaluate.explanation import explain
-from treelab.evaluate.importance import permutation_importance
 from treelab.evaluate.held_out import cross_val_predict
-from treelab.evaluate.metrics import accuracy, average_precision, balanced_accuracy, brier, calibration_curve, confusion_matrix, f1, log_loss, mae, mse, precision, precision_recall_curve, recall, rmse, roc_auc, roc_curve
+from treelab.evaluate.importance import permutation_importance
+from treelab.evaluate.metrics import (
+    accuracy,
+    average_precision,
+    balanced_accuracy,
+    brier,
+    calibration_curve,
+    confusion_matrix,
+    f1,
+    log_loss,
+    mae,
+    mse,
+    precision,
+    precision_recall_curve,
+    recall,
+    rmse,
+    roc_auc,
+    roc_curve,
+)
 from treelab.evaluate.splits import kfold, split
 from treelab.evaluate.tuning import tune
 from treelab.exercises import check, hint, progress

@@ -91,7 +91,7 @@ class Problem:
 
 
 class HeldOut(NamedTuple):
-    """Some candidates' predictions for the `rows` of one fold, told apart by `samples` or axis 0."""
+    """Some candidates' predictions for a fold's `rows`, told apart by `samples` or by axis 0."""
 
     fold: int
     candidates: Any
@@ -121,7 +121,7 @@ def held_out(
 
 
 def out_of_bag(problem: Problem, candidates: list[Candidate]) -> Iterator[tuple[int, Floats]]:
-    """Each candidate's number, and its prediction for each row from the trees that lack that row."""
+    """Each candidate's number, and each row's prediction from the trees that never saw it."""
     for model, family in _families(problem.model, candidates, set()):
         fitted = problem.fit(model, np.arange(len(problem.labels)))
         for i in family:
@@ -132,7 +132,7 @@ def out_of_bag(problem: Problem, candidates: list[Candidate]) -> Iterator[tuple[
 def _families(
     model: Any, candidates: list[Candidate], also_shared: set[str]
 ) -> Iterator[tuple[Any, list[int]]]:
-    """The candidates that one fit answers for, each with the largest model, which holds the rest."""
+    """The largest model of each family of candidates. One fit of it answers for them all."""
     names = set(candidates[0])
     if not isinstance(model, TreeModel):
         yield from ((clone(model, **each), [i]) for i, each in enumerate(candidates))

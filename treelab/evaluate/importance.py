@@ -1,6 +1,5 @@
 """How much worse does a model do when one predictor is shuffled?"""
 
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -100,7 +99,7 @@ def _shuffled_copies(table: Any, shuffles: list[tuple[int, np.ndarray]]) -> Any:
         values = np.tile(table.values[:, None], (1, len(shuffles), 1))
         for copy, (column, order) in enumerate(shuffles):
             values[column, copy] = table.values[column, order]
-        return replace(table, values=values.reshape(len(values), -1))
+        return Points(values.reshape(len(values), -1), table.is_category)
     columns, orders = map(np.array, zip(*shuffles, strict=True))
     in_order = np.arange(len(table))
     copies = table.take(np.tile(in_order, len(columns))).reset_index(drop=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from treelab.models.checks import check_paired, listed
+from treelab.models.checks import bare, check_paired, listed
 from treelab.models.columns import in_order, in_pandas
 from treelab.models.outcomes import as_array, as_labels, as_numbers, check_labels
 
@@ -111,16 +111,18 @@ def _read(y: Any, proba: Any, classes: Any) -> tuple[np.ndarray, np.ndarray, pd.
             f"proba holds class labels, as predict gives, and not probabilities. {remedy} "
             "If these really are scores, convert them with .astype(float)."
         )
-    names = list(proba.columns) if isinstance(proba, pd.DataFrame) else [getattr(proba, "name", None)]
+    is_frame = isinstance(proba, pd.DataFrame)
+    names = list(proba.columns) if is_frame else [getattr(proba, "name", None)]
     if classes is None:
         classes = sorted_labels(labels)
         if len(names) > 1 and classes.isin(names).all():
             classes = names
     classes = pd.Index(classes)
     # A table that has been through a file has text for the names of numbered classes.
-    place = {key: code for code, label in enumerate(classes) for key in (str(label), label)}
-    named = [place.get(name) for name in names]
-    is_numbered = isinstance(getattr(proba, "columns", None), pd.RangeIndex)
+    place = {bare(str(label)): code for code, label in enumerate(classes)}
+    place |= {label: code for code, label in enumerate(classes)}
+    named = [None if n is None else place.get(n, place.get(bare(str(n)))) for n in names]
+    is_numbered = is_frame and isinstance(proba.columns, pd.RangeIndex) and names[0] == 0
     if len(named) > 1 and set(named) == set(range(len(classes))):
         scores = scores[:, np.argsort(named)]
     elif len(named) > 1 and not is_numbered and named != [None] * len(named):

@@ -114,6 +114,8 @@ def as_folds(folds: Any, y: np.ndarray, stratified: bool, random_state: Any) -> 
     parts = [rows for pair in pairs for rows in pair]
     if not parts or any(p.dtype.kind not in "iu" or p.ndim != 1 or not len(p) for p in parts):
         raise ValueError(f"{advice}. Each part must list at least one row's position.")
+    if any(np.isin(*pair).any() for pair in pairs):
+        raise ValueError("A fold tests on rows that it also trains on. Use tl.kfold(X).")
     first, last = min(rows.min() for rows in parts), max(rows.max() for rows in parts)
     # Folds may skip rows here and there. To use all up to some point is to be another table's.
     is_short = first == 0 and last < len(y) - 1 and np.bincount(np.concatenate(parts)).all()
@@ -122,8 +124,6 @@ def as_folds(folds: Any, y: np.ndarray, stratified: bool, random_state: Any) -> 
             f"folds name rows {first} to {last}, but X has {len(y)} rows. "
             "Make the folds from the same table as X."
         )
-    if any(np.isin(*pair).any() for pair in pairs):
-        raise ValueError("A fold tests on rows that it also trains on. Use tl.kfold(X).")
     # Repeated training rows have no place in a fold, and boosting could not tell them apart.
     if any(np.bincount(train).max() > 1 for train, _ in pairs):
         raise ValueError("A fold lists a training row twice. Use tl.kfold(X).")

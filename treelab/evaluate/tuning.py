@@ -93,7 +93,9 @@ class Tuning:
         model = self._problem.model
         pruning = PRUNING if isinstance(model, Tree) else ()
         grid = grids.checked(given, cheap=pruning)
-        if message := unknown_parameter(type(model).__name__, grid, [*model.get_params(), *pruning]):
+        if message := unknown_parameter(
+            type(model).__name__, grid, [*model.get_params(), *pruning]
+        ):
             raise ValueError(message)
         if isinstance(model, Estimator):
             for name, values in grid.items():
@@ -124,7 +126,7 @@ class Tuning:
         return scores, _on_common_folds(scores).sem(axis=1, skipna=False).to_numpy()
 
     def _out_of_bag(self, candidates: list[Candidate]) -> tuple[Floats, Floats]:
-        """One score each, on the rows that all can predict. A bootstrap gives its standard error."""
+        """One score each, on the rows that all can predict, with a bootstrap standard error."""
         y, metric = self._problem.data.y, self._metric
         shape = len(candidates), len(y), *np.shape(self._problem.classes)
         limits.check_limit(prod(shape), limits.MAX_CELLS, "predictions", "Use fewer candidates.")

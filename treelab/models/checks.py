@@ -24,12 +24,13 @@ def listed(values: Iterable[Any], most: int = 6) -> str:
     return ", ".join(map(repr, items[:most])) + (", …" if len(items) > most else "")
 
 
+def bare(label: str) -> str:
+    """Without what tends to vary between files: case, spaces and a closing full stop."""
+    return "".join(normalize("NFKC", label).casefold().split()).rstrip(".")
+
+
 def respelt(new: Iterable[Any], known: Iterable[Any]) -> tuple[str, str] | None:
-    """A new and a known label that differ only in case, spaces or a closing full stop, if any."""
-
-    def bare(label: str) -> str:
-        return "".join(normalize("NFKC", label).casefold().split()).rstrip(".")
-
+    """A new and a known label that are the same when bare, if there are any."""
     spelling = {bare(label): label for label in known if isinstance(label, str)}
     texts = sorted(label for label in new if isinstance(label, str))
     return next(((text, spelling[bare(text)]) for text in texts if bare(text) in spelling), None)

@@ -12,7 +12,16 @@ from pandas.api.types import infer_dtype
 from treelab import limits
 from treelab.engine.arrays import Floats
 from treelab.engine.table import Points
-from treelab.models.checks import DATES, DURATIONS, NUMBERS, SIZEABLE, as_cells, as_floats, listed, respelt
+from treelab.models.checks import (
+    DATES,
+    DURATIONS,
+    NUMBERS,
+    SIZEABLE,
+    as_cells,
+    as_floats,
+    listed,
+    respelt,
+)
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATES = [
