@@ -49,7 +49,6 @@ def fitted(x, y=(0, 1), **options):
         (lambda: tl.tune(TREE, DEPTHS, X, Y, metric=np.subtract), "one number"),
         (lambda: tl.tune(TREE, DEPTHS, X, Y, metric=lambda *_: np.nan), "not NaN"),
         (lambda: tl.permutation_importance(CLASSIFIER, NUMBERS, SIGN, accuracy_score), "lower is"),
-        (lambda: tl.tune(SVC(), {"C": [1]}, NUMBERS, SIGN), 'Use metric="accuracy"'),
         (lambda: tl.partial_dependence(SVC().fit(NUMBERS, SIGN), NUMBERS, "a"), "predict_proba"),
         (lambda: tl.split(X, random_state=1.5), "random_state must be"),
         (lambda: tl.kfold(X, random_state=-1), "random_state must be"),

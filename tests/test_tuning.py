@@ -136,10 +136,17 @@ def test_every_metric_along_a_whole_pruning_path(metric, monkeypatch):
     for_numbers = metric in ("rmse", "mse", "mae")
     X, y = mixed_table(3, n=80, classes=0 if for_numbers else 2)
     y = y if for_numbers else y == y.iloc[0]
-    model, fold = tl.TreeRegressor() if for_numbers else tl.TreeClassifier(), np.split(np.arange(80), [50])
+    model, fold = (
+        tl.TreeRegressor() if for_numbers else tl.TreeClassifier(),
+        np.split(np.arange(80), [50]),
+    )
     tree = clone(model).fit(X[:50], y[:50])
     alphas = tree.pruning_path().alpha[::-1]
-    method = "predict_proba" if callable(metric) or METRICS[metric].reads == "probabilities" else "predict"
+    method = (
+        "predict_proba"
+        if callable(metric) or METRICS[metric].reads == "probabilities"
+        else "predict"
+    )
     score = metric if callable(metric) else getattr(tl, metric)
     expected = [score(y[50:], getattr(tree.prune(alpha), method)(X[50:])) for alpha in alphas]
     result = tl.tune(model, {"alpha": alphas}, X, y, [fold], metric)
