@@ -16,7 +16,7 @@ from treelab.models.estimator import Estimator
 from treelab.models.fitted import Fitted
 from treelab.models.training import Schema
 
-FORMAT = 1
+FORMAT = 2  # 1 is that of version 0.1.0, which `_from_first_release` reads
 KINDS = {
     name: kind
     for module in (tree, forest, boosting, linear)
