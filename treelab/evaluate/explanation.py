@@ -42,7 +42,7 @@ def explain(model: Any, rows: Any, target: Any = None) -> pd.DataFrame:
     fitted, frame = model.fitted_, model.frame(rows)
     if "baseline" in frame.columns:
         raise ValueError("The result would have two columns 'baseline'. Rename that predictor.")
-    points, (mix, outcome) = model.points(frame), _explained(fitted, target)
+    points, (mix, outcome) = model.points(frame), explained_output(fitted, target)
     parts, baseline = np.zeros((points.n_columns, points.n_rows)), fitted.start @ mix
     terms = [term for term in fitted.terms() if mix[term.outputs].any()]
     with progress_bar(sum(len(term.trees) for term in terms) * points.n_rows, "Explaining") as tick:
@@ -59,7 +59,7 @@ def explain(model: Any, rows: Any, target: Any = None) -> pd.DataFrame:
     return table
 
 
-def _explained(fitted: Fitted, target: Any) -> tuple[Floats, str]:
+def explained_output(fitted: Fitted, target: Any) -> tuple[Floats, str]:
     """What to explain, as a multiple of each of the model's summed outputs, and its name."""
     scale = 1 if fitted.is_boosted else 1 / fitted.n_rounds
     if fitted.schema.classes is None:
