@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.calibration import calibration_curve
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import average_precision_score
 
 import treelab as tl
 from treelab.plots import theme
@@ -277,3 +279,35 @@ def test_slices_find_a_narrow_peak_and_a_flag_has_two_levels():
     figure = tl.plot_partial_dependence(tree, X, ["working", "hour"], "lines")
     assert list(trace(figure, "hour = 8").y) == [0, 100]
     assert figure.layout.xaxis.ticktext == ("0", "1")
+
+
+def rare_class(rows=400):
+    rng = np.random.default_rng(0)
+    proba = rng.beta(1, 5, rows).round(2)
+    return np.where(rng.random(rows) < proba, "fraud", "honest"), proba
+
+
+def test_the_area_under_the_precision_steps_is_the_average_precision():
+    y, proba = rare_class()
+    figure = tl.plot_precision_recall(y, {"a": proba, "b": 1 - proba}, positive="fraud")
+    for name, scores in {"a": proba, "b": 1 - proba}.items():
+        curve, expected = trace(figure, name), average_precision_score(y == "fraud", scores)
+        assert (curve.name, curve.line.shape) == (f"{name}, AP {expected:.3f}", "vh")
+        assert np.diff(curve.x) @ curve.y[1:] == pytest.approx(expected)
+    assert trace(figure, "chance").y[0] == pytest.approx(np.mean(y == "fraud"))
+
+
+def test_calibration_has_scikit_learns_points_and_wilsons_whiskers():
+    y, proba = rare_class()
+    curve = tl.plot_calibration(y, proba, "fraud", bins=5).data[1]
+    expected = calibration_curve(y == "fraud", proba, n_bins=5, strategy="quantile")
+    np.testing.assert_allclose([curve.y, curve.x], expected)
+    whiskers = tl.plot_calibration([0, 0, 0, 1], [0.1, 0.1, 0.1, 0.9], bins=2).data[1].error_y
+    assert (whiskers.arrayminus[0], whiskers.array[0]) == (0, 1 / 4)
+
+
+def test_curves_of_many_rows_stay_small():
+    rng = np.random.default_rng(0)
+    proba = rng.random(100_000)
+    for plot in (tl.plot_roc, tl.plot_precision_recall):
+        assert len(plot(rng.random(len(proba)) < proba, proba).to_json()) < 200_000

@@ -6,7 +6,14 @@ from treelab.plots.dependence import plot_partial_dependence
 from treelab.plots.explanation import plot_explanation
 from treelab.plots.fits import plot_fit, plot_regions, plot_surface
 from treelab.plots.partition import plot_partition
-from treelab.plots.scores import plot_comparison, plot_confusion, plot_importance, plot_roc
+from treelab.plots.scores import (
+    plot_calibration,
+    plot_comparison,
+    plot_confusion,
+    plot_importance,
+    plot_precision_recall,
+    plot_roc,
+)
 from treelab.plots.tree import plot_tree, plot_trees
 from treelab.plots.tuning import plot_tuning
 

@@ -34,6 +34,8 @@ def plot_scatter(
         remedy = "Colour by a column of numbers, or by one with fewer levels."
         check_limit(len(classes), MOST_COLOURS, f"colours for {color!r}", remedy)
     drawn = row_points(table, across, up, shade, classes=classes, title=axis_title(color))
+    if color is None:  # grey is for points behind a fit
+        drawn[0]["marker"] |= {"color": theme.BLUE, "opacity": 0.75}
     return figure(free_panel(drawn, across, up, log_x, log_y, title), height=height)
 
 
@@ -69,7 +71,7 @@ def plot_lines(
     across = Scale.of(table.index.to_series())
     table = table.set_axis(across.positions(table.index)).sort_index(kind="stable")
     drawn = []
-    for name, colour in zip(names, curve_colours(names), strict=True):
+    for name, colour in zip(names, theme.curve_colours(names), strict=True):
         curve = table[name].dropna()
         most = min(MOST_POINTS, 20 * MOST_POINTS // len(names))
         drawn.append(marks.curve(curve.index, curve, str(name), colour, most))
@@ -80,17 +82,6 @@ def plot_lines(
         if text is not None:
             made["title"] = {"text": escape(text)}
     return figure(panel, height=height)
-
-
-def curve_colours(names: Sequence[Any]) -> list[str]:
-    """Training and test curves, and the species, keep their colours from figure to figure."""
-    roles = {"train": theme.TRAIN, "test": theme.TEST} | theme.SPECIES
-    colours: list[str] = []
-    for name in names:
-        found = [c for word, c in roles.items() if str(name).lower().startswith(word.lower())]
-        colours.append(found[0] if found and found[0] not in colours else "")
-    spare = [colour for colour in theme.PALETTE if colour not in colours] * len(names)
-    return [colour or spare.pop(0) for colour in colours]
 
 
 def free_panel(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from treelab.evaluate.dependence import partial_dependence
 from treelab.limits import check_limit
 from treelab.models.checks import listed
 from treelab.plots import marks, theme
-from treelab.plots.data import curve_colours
 from treelab.plots.figure import Figure, figure
 from treelab.plots.panel import Limits, Mark, Panel, axis
 from treelab.plots.scales import MOST_COLOURS, Scale, as_table, outcome_title, scale_for
@@ -85,40 +85,28 @@ def pair_panel(
     title: str = "",
 ) -> Panel:
     """`partial_dependence`'s table for two features, drawn as one `kind`."""
-    shown = average.columns[2:]
     across, up = (_spanning(scale, average[scale.name]) for scale in scales)
+    x, columns = np.unique(across.positions(average.iloc[:, 0]), return_inverse=True)
+    y, rows = np.unique(up.positions(average.iloc[:, 1]), return_inverse=True)
+    shown = average.columns[2:]
+    values = np.full((len(y), len(x), len(shown)), np.nan)
+    values[rows, columns] = average.iloc[:, 2:].to_numpy(float)
+    z = values[..., 0]
     if kind == "lines":
-        return Panel(_lines(average, across, up), across.axis(), axis(outcome, limits), title)
-    drawn = map_marks(average, across, up, limits, outcome)
+        labels = average.iloc[np.unique(rows, return_index=True)[1], 1].tolist()
+        drawn = [line | _line_style(across) for line in _slices(x, z, labels, up)]
+        return Panel(drawn, across.axis(), axis(outcome, limits), title)
     if kind == "surface":
-        height = axis(outcome, limits or marks.padded(drawn[0]["z"]))
-        return Panel([_surface(drawn[0])], across.axis(), up.axis(), title, height)
-    if kind == "contour" and len(shown) == 1 and "category" not in (across.kind, up.kind):
-        line = {"color": "rgba(255,255,255,0.6)", "width": 0.7}
-        drawn[0] |= {"type": "contour", "ncontours": 14, "line": line}
+        height = axis(outcome, limits or marks.padded(z))
+        return Panel([_surface(x, y, z, limits)], across.axis(), up.axis(), title, height)
+    if len(shown) > 1:
+        drawn = [marks.class_map(x, y, values, shown), *marks.class_keys(shown)]
+    else:
+        drawn = [marks.heatmap(x, y, z, limits, outcome)]
+        if kind == "contour" and "category" not in (across.kind, up.kind):
+            line = {"color": "rgba(255,255,255,0.6)", "width": 0.7}
+            drawn[0] |= {"type": "contour", "ncontours": 14, "line": line}
     return Panel(drawn, across.axis(showgrid=False), up.axis(showgrid=False), title)
-
-
-def map_marks(
-    surface: pd.DataFrame, across: Scale, up: Scale, limits: Limits | None, title: str
-) -> list[Mark]:
-    """A two-feature table as a heatmap: of its one outcome, or of the likeliest of its classes."""
-    x, y, values = _on_grid(surface, across, up)
-    if values.shape[-1] == 1:
-        return [marks.heatmap(x, y, values[..., 0], limits, title)]
-    return [
-        marks.class_map(x, y, values, surface.columns[2:]),
-        *marks.class_keys(surface.columns[2:]),
-    ]
-
-
-def _on_grid(surface: pd.DataFrame, across: Scale, up: Scale) -> tuple[np.ndarray, ...]:
-    """The positions along each axis, and the outcomes as (len(y), len(x), outcomes)."""
-    x, columns = np.unique(across.positions(surface.iloc[:, 0]), return_inverse=True)
-    y, rows = np.unique(up.positions(surface.iloc[:, 1]), return_inverse=True)
-    values = np.full((len(y), len(x), surface.shape[1] - 2), np.nan)
-    values[rows, columns] = surface.iloc[:, 2:].to_numpy(float)
-    return x, y, values
 
 
 def _spanning(scale: Scale, grid: pd.Series) -> Scale:
@@ -180,22 +168,18 @@ def _rug(positions: np.ndarray) -> Mark:
     return {"type": "path", "path": ticks, "yref": "y domain", "line": {"color": theme.GREY}}
 
 
-def _lines(surface: pd.DataFrame, across: Scale, up: Scale) -> list[Mark]:
-    x, y, values = _on_grid(surface, across, up)
-    labels = dict(zip(up.positions(surface.iloc[:, 1]), surface.iloc[:, 1], strict=True))
-    how_many = len(y) if up.kind == "category" or len(y) <= MOST_LINES else 5
+def _slices(x: np.ndarray, z: np.ndarray, labels: list[Any], up: Scale) -> list[Mark]:
+    how_many = len(z) if up.kind == "category" or len(z) <= MOST_LINES else 5
     check_limit(how_many, MOST_COLOURS, "lines", 'Use kind="heatmap".')
-    rows = _telling_slices(values[..., 0], how_many)
-    texts = [up.describe(labels[y[row]]) for row in rows]
-    ordered = up.kind != "category" and how_many > 2
-    colours = theme.value_colours(rows, (0, 1.1 * len(y))) if ordered else curve_colours(texts)
-    return [
-        marks.line(x, values[row, :, 0], f"{up.name} = {text}", colour) | _line_style(across)
-        for row, text, colour in zip(rows, texts, colours, strict=True)
-    ]
+    rows = _telling_rows(z, how_many)
+    texts = [up.describe(labels[row]) for row in rows]
+    colours = theme.curve_colours(texts)
+    if up.kind != "category" and how_many > 2:
+        colours = theme.value_colours(rows, (0, 1.1 * len(z)))
+    return [*map(marks.line, repeat(x), z[rows], [f"{up.name} = {t}" for t in texts], colours)]
 
 
-def _telling_slices(values: np.ndarray, how_many: int) -> list[int]:
+def _telling_rows(values: np.ndarray, how_many: int) -> list[int]:
     """The first and last rows, then each time the one that its chosen neighbours predict worst."""
     every, chosen = np.arange(len(values)), {0, len(values) - 1}
     while len(chosen) < how_many:
@@ -207,9 +191,7 @@ def _telling_slices(values: np.ndarray, how_many: int) -> list[int]:
     return sorted(chosen)
 
 
-def _surface(heatmap: Mark) -> Mark:
-    """The same grid in three dimensions, where height makes the colour bar needless."""
-    kept = {key: heatmap[key] for key in ("x", "y", "z", "colorscale", "hovertemplate")}
-    lighting = {"ambient": 0.75, "diffuse": 0.55, "specular": 0.05}
-    scale = {"cmin": heatmap["zmin"], "cmax": heatmap["zmax"], "showscale": False}
-    return {"type": "surface", "lighting": lighting} | kept | scale
+def _surface(x: np.ndarray, y: np.ndarray, z: np.ndarray, limits: Limits | None) -> Mark:
+    hover, lighting = "%{x}, %{y}: %{z}<extra></extra>", {"ambient": 0.75, "diffuse": 0.55}
+    look = marks.colour_scale(limits or marks.extent(z)) | {"lighting": lighting}
+    return {"type": "surface", "x": x, "y": y, "z": z, "hovertemplate": hover} | look

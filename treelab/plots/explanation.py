@@ -8,7 +8,7 @@ import pandas as pd
 from treelab.plots import marks, theme
 from treelab.plots.figure import Figure, figure
 from treelab.plots.panel import MOST_LABELS, Limits, Panel, axis, rows_axis
-from treelab.plots.text import axis_title, number
+from treelab.plots.text import axis_title, value_text
 
 
 def plot_explanation(
@@ -33,8 +33,9 @@ def explanation_panel(
     if list(row.index[-1:]) != ["baseline"]:
         raise ValueError("Expected a row of explain's table, whose last column is baseline.")
     steps = row.iloc[:-1].astype(float).sort_values(key=abs, ascending=False, kind="stable")
-    known = {} if values is None else _one_row(values, "values", row.name).rename(str)
-    names = [f"{name} = {_text(known[name])}" if name in known else name for name in steps.index]
+    given = {} if values is None else _one_row(values, "values", row.name)
+    known = {str(k): "missing" if pd.isna(v) else value_text(v) for k, v in given.items()}
+    names = [f"{name} = {known[name]}" if name in known else name for name in steps.index]
     sizes, top = steps.to_numpy(), min(max(top, 1), MOST_LABELS - 3)
     if len(sizes) > top + 1:
         names, sizes = (
@@ -70,9 +71,3 @@ def _one_row(table: Any, name: str, label: Any = None) -> pd.Series:
     if not isinstance(table, pd.Series):
         raise ValueError(f"{name} must be one row of a DataFrame, such as table.iloc[7].")
     return table
-
-
-def _text(value: Any) -> str:
-    if pd.isna(value):
-        return "missing"
-    return number(value, 4) if isinstance(value, float) else str(value)

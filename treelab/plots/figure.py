@@ -1,13 +1,13 @@
 """The figure that every `plot_*` function returns."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
 
 from treelab.plots import theme
-from treelab.plots.panel import Panel, arrange
+from treelab.plots.panel import Panel, arrange, share_y
 from treelab.plots.summary import summarise
 
 
@@ -46,8 +46,23 @@ def figure(*rows: Panel | Sequence[Panel], **options: Any) -> Figure:
     return Figure(made)
 
 
+def by_name(given: Any) -> dict[str, Any]:
+    """One thing to draw, or a dict of several, as a dict."""
+    named = given if isinstance(given, Mapping) else {"": given}
+    if not named:
+        raise ValueError("There is nothing to draw in an empty dict.")
+    return {str(name): one for name, one in named.items()}
+
+
 def in_rows(panels: list[Panel], columns: int) -> list[list[Panel]]:
     return [panels[i : i + columns] for i in range(0, len(panels), columns)]
+
+
+def grid_figure(panels: list[Panel], columns: int, height: float) -> Figure:
+    """Panels in rows, each row with one y axis."""
+    rows = in_rows(panels, columns)
+    widths, *_ = map(share_y, rows)
+    return figure(*rows, widths=widths, height=height)
 
 
 def fixed_figure(*rows: Panel | Sequence[Panel], width: float, **options: Any) -> Figure:

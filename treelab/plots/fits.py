@@ -1,6 +1,6 @@
 """What a model of one or two predictors predicts, with the data on top."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,10 +12,10 @@ from treelab.limits import check_limit
 from treelab.models import is_classifier
 from treelab.models.checks import check_paired
 from treelab.plots import marks, theme
-from treelab.plots.data import curve_colours, free_panel
-from treelab.plots.dependence import map_marks
-from treelab.plots.figure import Figure, figure, in_rows
-from treelab.plots.panel import Limits, Panel, share_y
+from treelab.plots.data import free_panel
+from treelab.plots.dependence import pair_panel
+from treelab.plots.figure import Figure, by_name, figure, grid_figure
+from treelab.plots.panel import Limits, Panel
 from treelab.plots.scales import Scale, as_table, outcome_title, row_points, scale_for
 
 CURVE_STEPS = 800  # about one per pixel, so that a tree's steps stand upright
@@ -42,8 +42,8 @@ def plot_fit(
     the data, to show extrapolation. A classifier draws a probability curve for each class.
     `members` draws that many of a bagged or forest regressor's trees behind their average.
     """
-    named = dict(models) if isinstance(models, Mapping) else {"": models}
-    first: Any = next(iter(named.values()), None)
+    named = by_name(models)
+    first = next(iter(named.values()))
     table = as_table(X, first)
     name = _predictors(table, 1, "plot_fit")[0]
     check_paired(table, y, "X", "y")
@@ -53,10 +53,12 @@ def plot_fit(
     style = {"mode": "markers", "marker": {"size": 13}} if across.kind == "category" else {}
     curves: dict[str, Any] = {}
     for label, model in named.items():
-        curves |= _curves(str(label), model, grid, isinstance(X, pd.DataFrame | pd.Series))
+        curves |= _curves(label, model, grid, isinstance(X, pd.DataFrame | pd.Series))
     drawn = [
         marks.line(at, curve, label, colour) | style
-        for (label, curve), colour in zip(curves.items(), curve_colours([*curves]), strict=True)
+        for (label, curve), colour in zip(
+            curves.items(), theme.curve_colours([*curves]), strict=True
+        )
     ]
     if members:
         drawn.insert(0, _members(first, members, grid, at))
@@ -79,20 +81,17 @@ def plot_surface(
     `models` is any model, or a dict of them to set side by side. The options are those of
     `surface_panel`.
     """
-    if not isinstance(models, Mapping):
-        return figure(surface_panel(models, X, y, **options), height=height or 460)
+    models = by_name(models)
     check_limit(len(models), MOST_MAPS, "maps in one figure", "Pass fewer models.")
-    if y is None and not is_classifier(next(iter(models.values()))):
+    if y is None and not any(map(is_classifier, models.values())):
         options = {"limits": marks.extent([m.predict(X) for m in models.values()])} | options
-    panels = [replace(surface_panel(m, X, y, **options), title=str(k)) for k, m in models.items()]
-    for panel in panels[1:]:  # they share one scale and one legend
-        panel.legend = False
-    rows = in_rows(panels, 3 if len(panels) % 3 == 0 else 2)
-    for panel in (panel for row in rows for panel in row[:-1]):
-        panel.marks = [marks.without_colour_bar(panel.marks[0]), *panel.marks[1:]]
-    widths, *_ = map(share_y, rows)
-    each = 320 if len(rows[0]) == 3 else 390  # which leaves each map about square
-    return figure(*rows, widths=widths, height=height or each * len(rows))
+    panels = [surface_panel(m, X, y, **{"title": name} | options) for name, m in models.items()]
+    columns = 3 if len(panels) % 3 == 0 else min(len(panels), 2)
+    for i, panel in enumerate(panels, 1):  # they share one legend, and a colour bar for each row
+        panel.legend = i == 1
+        panel.marks[0] = marks.without_colour_bar(panel.marks[0]) if i % columns else panel.marks[0]
+    each = (460, 390, 320)[columns - 1]  # which leaves each map about square
+    return grid_figure(panels, columns, height or each * len(panels[::columns]))
 
 
 plot_regions = plot_surface
@@ -121,12 +120,11 @@ def surface_panel(
     classes = model.classes_ if is_classifier(model) else None
     if classes is None:
         limits = limits or marks.extent(surface["prediction"] if y is None else y)
-    cells, *keys = map_marks(surface, across, up, limits, outcome_title(model, y))
-    drawn = [cells, *row_points(table, across, up, y, classes=classes, limits=limits)]
-    drawn += keys if y is None else []
-    if classes is None and y is not None:
-        cells["opacity"] = theme.TINT
-    return Panel(drawn, across.axis(showgrid=False), up.axis(showgrid=False), title)
+    panel = pair_panel(surface, [across, up], "heatmap", outcome_title(model, y), limits, title)
+    if y is not None:  # the points are then the legend, and must stand out from the map
+        panel.marks = [panel.marks[0] | {"opacity": theme.TINT if classes is None else 1}]
+    panel.marks += row_points(table, across, up, y, classes=classes, limits=limits)
+    return panel
 
 
 def _predictors(table: pd.DataFrame, wanted: int, caller: str) -> list[str]:
@@ -169,7 +167,7 @@ def _members(model: Any, how_many: int, x: pd.Series, at: np.ndarray) -> dict[st
 def _rugs(at: np.ndarray, y: Any, classes: Any) -> list[dict[str, Any]]:
     """Below the curves, a row of ticks for each class."""
     rugs = []
-    for i, colour in enumerate(curve_colours(classes)):
+    for i, colour in enumerate(theme.curve_colours(classes)):
         own = np.unique(at[np.ravel(y) == classes[i]])
         own = own[:: len(own) // CURVE_STEPS + 1]
         level = np.full(len(own), -0.04 * (i + 1))

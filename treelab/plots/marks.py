@@ -15,8 +15,7 @@ from treelab.plots.panel import Limits, Mark
 from treelab.plots.text import escape
 
 SILENT: dict[str, Any] = {"hoverinfo": "skip", "hovertemplate": ""}  # options: no hover, no click
-# Parts a point from a fill of its own colour.
-_RIM = {"color": "rgba(20,24,32,0.75)", "width": 0.7}
+_RIM = {"color": theme.RIM, "width": 0.7}
 
 
 def floats(values: ArrayLike) -> np.ndarray:
@@ -66,7 +65,7 @@ def bundle(x: ArrayLike, curves: ArrayLike, name: str = "", colour: str = theme.
     """Many faint curves over the same x, (curves, len(x)), as one quick trace."""
     rows = np.pad(floats(curves), ((0, 0), (0, 1)), constant_values=np.nan)
     across = np.tile(np.append(floats(x), np.nan), len(rows))
-    faint = theme.translucent(colour, float(np.clip(2.5 / np.sqrt(len(rows) + 1), 0.2, 0.7)))
+    faint = theme.translucent(colour, float(np.clip(2.5 / np.sqrt(len(rows) + 1), 0.28, 0.7)))
     return line(across, rows.ravel(), name, faint, width=1, **SILENT)
 
 

@@ -285,7 +285,7 @@ def _left_margin(y: dict[str, Any]) -> float:
     low, high = sorted(y.get("range", (0, 0)))
     is_plain = y.get("type") == "linear" and high - low >= 1 and -1e4 < low < high < 1e4
     samples = (
-        [f"{end:.{int(high - low < 10)}f}" for end in (low, high)] if is_plain else ["000,000"]
+        [f"{end:,.{int(high - low < 10)}f}" for end in (low, high)] if is_plain else ["000,000"]
     )
     return 38 + _widest(y.get("ticktext", samples))
 

@@ -63,7 +63,7 @@ def partition_panel(
     corners = [piece for node in nodes if node.split is None for piece in regions[node.id]]
     classes = None if nodes[0].shares is None else tree.classes_
     limits = limits or leaf_limits(tree)
-    edge = {"color": theme.EDGE, "width": 1.5 if len(owners) < 40 else 0.6}
+    edge = {"color": theme.RIM, "width": 1 if len(owners) < 40 else 0.4}
     boxes = marks.boxes(corners, node_colours(tree, owners, limits), edge)
     widths, heights = (key_numbers(np.diff(corners)[:, side]) for side in (0, 2))
     boxes["meta"] = f"{count(len(owners), 'rectangle')}: widths {widths}; heights {heights}"

@@ -79,6 +79,8 @@ class Scale:
             options = {"labels": self.levels} | options
         if self.kind == "date":
             options = self._date_ticks() | options
+        if 1000 < self.limits[0] < self.limits[1] < 2200:  # most likely years
+            options = {"separatethousands": False} | options
         if self.is_flag:
             options = {"dtick": 1} | options
         return axis(**{"title": axis_title(self.name), "limits": self.limits} | options)
@@ -150,7 +152,7 @@ def row_points(
     if len(rows) > MOST_POINTS:
         rows = np.sort(np.random.default_rng(0).choice(rows, MOST_POINTS, replace=False))
         remark = f"a sample of {MOST_POINTS:,} of {len(table):,} rows"
-    place, size = (x_at[rows], y_at[rows]), 7 if len(rows) < 700 else 4.5
+    place, size = (x_at[rows], y_at[rows]), 10 if len(rows) < 30 else 7 if len(rows) < 700 else 4.5
     if y is None:
         drawn = [marks.points(*place, size=size, opacity=0.6, customdata=list(range(len(rows))))]
     elif classes is not None:

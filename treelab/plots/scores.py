@@ -7,10 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treelab.evaluate.metrics import confusion_matrix, roc_curve
+from treelab.evaluate.metrics import (
+    calibration_curve,
+    confusion_matrix,
+    precision_recall_curve,
+    roc_curve,
+)
 from treelab.plots import marks, theme
-from treelab.plots.figure import Figure, figure, in_rows
-from treelab.plots.panel import MOST_LABELS, Mark, Panel, axis, rows_axis, share_y
+from treelab.plots.figure import Figure, by_name, figure, grid_figure
+from treelab.plots.panel import MOST_LABELS, Mark, Panel, axis, rows_axis
 from treelab.plots.text import metric_title, number, text_width
 
 UNIT = (-0.02, 1.02)  # the limits of a rate
@@ -37,6 +42,71 @@ def roc_panel(curves: pd.DataFrame, classes: Any = None, *, title: str = "") -> 
         )
         drawn.append(_by_threshold(curve, x, y, label, colours[name], says, dash=next(dashes)))
     return Panel(drawn, axis("false positive rate", UNIT), axis("true positive rate", UNIT), title)
+
+
+def plot_precision_recall(
+    y: Any,
+    proba: Any,
+    positive: Any = None,
+    classes: Any = None,
+    *,
+    title: str = "",
+    height: float = 440,
+) -> Figure:
+    """Precision against recall at every threshold. `proba` may be a dict of several, by name."""
+    curves = {k: precision_recall_curve(y, p, positive, classes) for k, p in by_name(proba).items()}
+    return figure(precision_recall_panel(curves, title=title), height=height)
+
+
+def precision_recall_panel(curves: Mapping[str, pd.DataFrame], *, title: str = "") -> Panel:
+    """`precision_recall_curve`'s tables, by name, over the precision of flagging at random."""
+    drawn = []
+    for (name, curve), colour in zip(curves.items(), theme.curve_colours(curves), strict=True):
+        area = np.diff(curve["recall"], prepend=0) @ curve["precision"]
+        # Each precision holds back to the recall before it, so the area under the steps is the AP.
+        curve = pd.concat([curve[:1].assign(recall=0), curve])
+        label, x, y = (
+            f"{name}, AP {area:.3f}".removeprefix(", "),
+            curve["recall"],
+            curve["precision"],
+        )
+        says = "recall %{x:.1%}, precision %{y:.1%}"
+        drawn.append(_by_threshold(curve, x, y, label, colour, says, shape="vh"))
+    drawn.append(marks.guide([0, 1], [y.iloc[-1]] * 2, f"chance {y.iloc[-1]:.3f}"))
+    return Panel(drawn, axis("recall", UNIT), axis("precision", UNIT), title)
+
+
+def plot_calibration(
+    y: Any,
+    proba: Any,
+    positive: Any = None,
+    classes: Any = None,
+    *,
+    bins: int = 10,
+    title: str = "",
+    height: float = 480,
+) -> Figure:
+    """The share `positive`, ± a standard error, in `bins` of rows sorted by their probability.
+
+    `proba` may be a dict of several, by name.
+    """
+    curves = {
+        k: calibration_curve(y, p, positive, classes, bins) for k, p in by_name(proba).items()
+    }
+    drawn, top = [], 0.01
+    for (name, curve), colour in zip(curves.items(), theme.curve_colours(curves), strict=True):
+        x, share, rows = curve["predicted"], curve["observed"], curve["rows"]
+        # Wilson's interval, which keeps a width where a bin has no positive row.
+        middle, reach = rows * share + 0.5, np.sqrt(rows * share * (1 - share) + 0.25)
+        low, high = (middle - reach) / (rows + 1), (middle + reach) / (rows + 1)
+        whiskers = marks.error_bars(low, share, high, colour)
+        drawn.append(marks.line(x, share, name, colour, mode="lines+markers", error_y=whiskers))
+        top = max(top, x.max(), high.max())
+    limits = marks.padded([0, top])  # a rare class's probabilities would huddle in a corner
+    x_axis = axis("mean predicted probability", limits)
+    y_axis = axis(f"share that are {curve['class'][0]}", limits)
+    panel = Panel([marks.guide([0, 1], [0, 1], "calibrated"), *drawn], x_axis, y_axis, title)
+    return figure(_in_proportion(panel), height=height)
 
 
 def _by_threshold(
@@ -105,8 +175,7 @@ def plot_importance(importance: Any, *, top: int = 15, height: float | None = No
         importance = dict(importance.items())
     if isinstance(importance, list | tuple):
         importance = {getattr(one, "name", None) or i: one for i, one in enumerate(importance, 1)}
-    named = importance if isinstance(importance, Mapping) else {"": importance}
-    tables = {str(title): _importance_table(one) for title, one in named.items()}
+    tables = {title: _importance_table(one) for title, one in by_name(importance).items()}
     ranked = [(-table["importance"]).sort_values(kind="stable") for table in tables.values()]
     names = pd.concat(ranked).index.unique()
     order = names[: min(top, MOST_LABELS)]
@@ -121,7 +190,7 @@ def plot_importance(importance: Any, *, top: int = 15, height: float | None = No
         panels[0].x |= axis("importance: the score lost by shuffling")
     if len(order) < len(names):
         panels[-1].marks.append(marks.footnote(f"the top {len(order)} of {len(names):,}"))
-    return figure(panels, widths=share_y(panels), height=height or 110 + 30 * len(order))
+    return grid_figure(panels, len(panels), height or 110 + 30 * len(order))
 
 
 def importance_panel(importance: Any, *, title: str = "", colour: str = theme.BLUE) -> Panel:
@@ -130,7 +199,7 @@ def importance_panel(importance: Any, *, title: str = "", colour: str = theme.BL
     values = table["importance"]
     bars = marks.bars(np.arange(len(table)), values, "", colour, horizontal=True, width=0.7)
     if (error := table.get("std_error")) is not None:
-        bars["error_x"] = marks.error_bars(values - error, values, values + error, theme.GREY)
+        bars["error_x"] = marks.error_bars(values - error, values, values + error, theme.RIM)
     x = axis("importance", zeroline=True, zerolinecolor=theme.EDGE, nticks=6)
     return Panel([bars], x, rows_axis(table.index), title)
 
@@ -154,9 +223,8 @@ def plot_comparison(table: pd.DataFrame, *, height: float | None = None) -> Figu
     metrics = [str(name) for name in table if f"{name}_low" in table and f"{name}_high" in table]
     if not metrics:
         raise ValueError("Expected the table from compare, with columns such as rmse and rmse_low.")
-    rows = in_rows([comparison_panel(table, metric) for metric in metrics], 3)
-    widths, *_ = map(share_y, rows)
-    return figure(*rows, widths=widths, height=height or (90 + 52 * len(table)) * len(rows))
+    panels = [comparison_panel(table, metric) for metric in metrics]
+    return grid_figure(panels, 3, height or (90 + 52 * len(table)) * len(panels[::3]))
 
 
 def comparison_panel(table: pd.DataFrame, metric: str, *, title: str = "") -> Panel:

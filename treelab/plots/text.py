@@ -52,6 +52,10 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.{digits}g}" if abs(value) < 10**digits - 0.5 else f"{value:,.0f}"
 
 
+def value_text(value: Any, digits: int = 4) -> str:
+    return number(value, digits) if isinstance(value, float) else str(value)
+
+
 def count(how_many: int, one: str, many: str | None = None) -> str:
     """A number with its noun: 1 leaf, or 1,200 leaves."""
     return f"{how_many:,} {one if how_many == 1 else many or one + 's'}"

@@ -4,7 +4,7 @@ Backgrounds are clear, greys are translucent and text has no colour of its own, 
 on the page around it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import cycle
 from typing import Any
 
@@ -28,6 +28,7 @@ CLEAR = "rgba(0,0,0,0)"
 WASH, GRID, EDGE = (f"rgba(135,140,150,{alpha})" for alpha in (0.13, 0.2, 0.75))
 DARK_TEXT, LIGHT_TEXT = "#1d2129", "#ffffff"
 PAPER, INK = "#fffffe", "#20242c"  # of a finished figure. dark.css knows them by these values.
+RIM = "rgba(20,24,32,0.7)"  # parts a mark from a fill of its colour. dark.css knows this too.
 TINT = 0.5  # how opaque a map of numbers is, so that points in the same colours stand out from it
 
 # Viridis without its darkest end, which a dark page would swallow.
@@ -62,6 +63,7 @@ AXIS: dict[str, Any] = {
     "tickfont": {"size": SMALL_FONT_SIZE},
     "exponentformat": "power",
     "minexponent": 5,
+    "separatethousands": True,
     "hoverformat": ",.5~g",
 }
 BARE_AXIS: dict[str, Any] = {"showline": False, "tickcolor": CLEAR}
@@ -88,7 +90,9 @@ COLOUR_BAR: dict[str, Any] = {
     "xpad": 0,
     "ypad": 0,
     "outlinewidth": 0,
-    **{key: AXIS[key] for key in ("tickfont", "exponentformat", "minexponent")},
+    **{
+        key: AXIS[key] for key in ("tickfont", "exponentformat", "minexponent", "separatethousands")
+    },
 }
 FLAT_BAR: dict[str, Any] = {"yanchor": "bottom", "lenmode": "fraction", "thickness": 7}
 FLAT_BAR |= {"ticklabelposition": "outside top", "nticks": 5, "tickangle": 0}
@@ -108,6 +112,17 @@ def class_colours(labels: Iterable[Any]) -> list[str]:
     taken = {SPECIES[name] for name in names if name in SPECIES}
     spare = cycle(colour for colour in PALETTE if colour not in taken)
     return [SPECIES.get(name) or next(spare) for name in names]
+
+
+def curve_colours(names: Collection[Any]) -> list[str]:
+    """Training and test curves, and the species, keep their colours from figure to figure."""
+    roles = {"train": TRAIN, "test": TEST} | SPECIES
+    colours: list[str] = []
+    for name in names:
+        found = [c for word, c in roles.items() if str(name).lower().startswith(word.lower())]
+        colours.append(found[0] if found and found[0] not in colours else "")
+    spare = [colour for colour in PALETTE if colour not in colours] * len(names)
+    return [colour or spare.pop(0) for colour in colours]
 
 
 def class_symbols(labels: Iterable[Any]) -> list[str]:

@@ -8,9 +8,9 @@ labelled box, and the rest of it hangs below as a sketch of dots.
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cache
-from typing import NamedTuple
+from functools import cache, partial
+from itertools import groupby
+from typing import NamedTuple, Self
 
 from treelab.models.nodes import Node
 from treelab.plots.text import count, number, shorten, text_width
@@ -48,22 +48,8 @@ class Label(NamedTuple):
     height: float
 
 
-@dataclass
-class TreeLayout:
-    style: Style
-    opened: set[int]  # the nodes whose question and children are shown as boxes
-    labels: dict[int, Label] = field(default_factory=dict)  # of the boxes; other nodes are dots
-    x: dict[int, float] = field(default_factory=dict)  # centres
-    y: dict[int, float] = field(default_factory=dict)  # the top of a box, the centre of a dot
-    dot_sizes: dict[int, float] = field(default_factory=dict)
-    level_gap: float = LEVEL_GAP
-
-    def corners(self, node: int, margin: float = 0) -> tuple[float, float, float, float]:
-        x, y, (_, width, height) = self.x[node], self.y[node], self.labels[node]
-        return x - width / 2 - margin, x + width / 2 + margin, y - margin, y + height + margin
-
-    def bottom(self, node: int) -> float:
-        return self.y[node] + (self.labels[node].height if node in self.labels else 0)
+# The nodes, the number of leaves under each, their labels, and the width and height to fill.
+_Tree = tuple[Sequence[Node], list[int], Callable[[int, bool, Style], Label], float, float]
 
 
 def children(node: Node) -> tuple[int, ...]:
@@ -81,7 +67,7 @@ def value_digits(nodes: Sequence[Node]) -> int:
 
 def lay_out(
     nodes: Sequence[Node], width: float, height: float, first: Sequence[int] = ()
-) -> TreeLayout:
+) -> "TreeLayout":
     """Fit a tree into a panel. If some of it must fold, the nodes `first` are the last to."""
     digits, leaves = value_digits(nodes), [1] * len(nodes)  # how many lie at or below each node
     for node in reversed(nodes):
@@ -91,13 +77,11 @@ def lay_out(
     def label(node: int, is_open: bool, style: Style) -> Label:
         return _label(nodes[node], is_open, style, leaves[node], digits, width)
 
-    def packing(style: Style, opened: Sequence[int]) -> _Packing:
-        return _Packing(nodes, leaves, TreeLayout(style, set(opened)), label, width, height)
-
+    packing = partial(TreeLayout, (nodes, leaves, label, width, height))
     inner = [node for node in nodes if node.split is not None]
     if len(inner) < width / 20:
         for style in STYLES:
-            if (whole := packing(style, [node.id for node in inner])).fits():
+            if (whole := packing(style, [node.id for node in inner])).fits:
                 return whole.spread()
     style = STYLES[-3] if width > 600 else STYLES[-1]
     levels = (height - SKETCH_HEIGHT) // (label(0, True, style).height + LEVEL_GAP)
@@ -106,7 +90,7 @@ def lay_out(
     ranked = sorted(inner, key=lambda node: (node.id not in favoured, -node.rows, node.id))
     order = [node.id for node in ranked if node.depth < levels][: int(width / 20)]
     sizes = range(1, len(order) + 1)
-    most = bisect_left(sizes, True, key=lambda size: not packing(style, order[:size]).fits())
+    most = bisect_left(sizes, True, key=lambda size: not packing(style, order[:size]).fits)
     return packing(style, order[:most]).spread()
 
 
@@ -139,46 +123,46 @@ def _label(
     return Label(lines, max(*widths, 26) + 2 * PADDING, height)
 
 
-@dataclass
-class _Packing:
-    """One choice of style and of open nodes, packed as tightly as it will go."""
+class TreeLayout:
+    """One choice of style and of open nodes, packed as tightly as it will go until `spread`.
 
-    nodes: Sequence[Node]
-    leaves: list[int]
-    layout: TreeLayout
-    label: Callable[[int, bool, Style], Label]
-    width: float
-    height: float
+    An open node shows its question and its children as boxes, which have `labels`. Other nodes
+    are dots. `x` holds centres, and `y` the top of a box or the centre of a dot.
+    """
 
-    def __post_init__(self) -> None:
-        nodes, layout = self.nodes, self.layout
-        shown = sorted({0, *(child for node in layout.opened for child in children(nodes[node]))})
-        layout.labels = {i: self.label(i, i in layout.opened, layout.style) for i in shown}
-        self.folded = [i for i in shown if i not in layout.opened and self.leaves[i] > 1]
-        self.level_heights = [0.0] * (nodes[shown[-1]].depth + 1)
-        for i, label in layout.labels.items():
-            depth = nodes[i].depth
-            self.level_heights[depth] = max(self.level_heights[depth], label.height)
+    def __init__(self, tree: _Tree, style: Style, opened: Sequence[int]) -> None:
+        self.nodes, self.leaves, label, self.width, self.height = tree
+        self.style, self.opened = style, set(opened)
+        shown = sorted({0, *(child for node in opened for child in children(self.nodes[node]))})
+        self.labels = {i: label(i, i in self.opened, style) for i in shown}
+        self.folded = [i for i in shown if i not in self.opened and self.leaves[i] > 1]
+        levels = groupby(shown, key=lambda i: self.nodes[i].depth)
+        self.level_heights = [max(self.labels[i].height for i in level) for _, level in levels]
         self.offsets = {0: 0.0}  # from the parent's centre
         outline = self.outline(0)
         self.left, self.right = min(x for x, _ in outline), max(x for _, x in outline)
-        self.least_height = sum(self.level_heights) + LEVEL_GAP * (len(self.level_heights) - 1)
-        self.least_height += SKETCH_HEIGHT * bool(self.folded)
+        needed = sum(self.level_heights) + LEVEL_GAP * (len(self.level_heights) - 1)
+        self.spare_height = self.height - needed - SKETCH_HEIGHT * bool(self.folded)
+        self.fits = self.right - self.left <= self.width and self.spare_height >= 0
 
-    def fits(self) -> bool:
-        return self.right - self.left <= self.width and self.least_height <= self.height
+    def corners(self, node: int, margin: float = 0) -> tuple[float, float, float, float]:
+        x, y, (_, width, height) = self.x[node], self.y[node], self.labels[node]
+        return x - width / 2 - margin, x + width / 2 + margin, y - margin, y + height + margin
+
+    def bottom(self, node: int) -> float:
+        return self.y[node] + (self.labels[node].height if node in self.labels else 0)
 
     def sketch_width(self, node: int) -> float:
         per_leaf = min(6, 0.6 * self.width / self.leaves[0])
-        return max(self.layout.labels[node].width, per_leaf * self.leaves[node])
+        return max(self.labels[node].width, per_leaf * self.leaves[node])
 
     def outline(self, node: int) -> list[tuple[float, float]]:
         """How far a subtree reaches left and right of its root, level by level."""
-        half = min(self.layout.labels[node].width, 2 * self.width) / 2
+        half = min(self.labels[node].width, 2 * self.width) / 2
         if node in self.folded:  # its sketch takes the whole column below it
             half = self.sketch_width(node) / 2
             return [(-half, half)] * (len(self.level_heights) - self.nodes[node].depth)
-        if node not in self.layout.opened:
+        if node not in self.opened:
             return [(-half, half)]
         yes, no = children(self.nodes[node])
         left, right = self.outline(yes), self.outline(no)
@@ -189,26 +173,28 @@ class _Packing:
         both = [(a[0], b[1]) for a, b in zip(left, right, strict=False)]
         return [(-half, half), *both, *left[len(both) :], *right[len(both) :]]
 
-    def spread(self) -> TreeLayout:
+    def spread(self) -> Self:
         """Share out the spare room, and fix every position."""
-        layout, levels = self.layout, len(self.level_heights)
+        self.x: dict[int, float] = {}
+        self.y: dict[int, float] = {}
+        self.dot_sizes: dict[int, float] = {}
         stretch = min(self.width / (self.right - self.left), 2.4)
-        spare = max(self.height - self.least_height, 0)
-        shares = levels - 1 + 6 * bool(self.folded)  # sketches have the most use for height
-        gap = layout.level_gap = min(LEVEL_GAP + spare / max(shares, 1), WIDEST_LEVEL_GAP)
-        for i in layout.labels:
+        # Sketches have the most use for height.
+        extra = self.spare_height / max(len(self.level_heights) - 1 + 6 * bool(self.folded), 1)
+        gap = self.level_gap = min(LEVEL_GAP + max(extra, 0), WIDEST_LEVEL_GAP)
+        for i in self.labels:
             node = self.nodes[i]
             above = self.width / 2 - stretch * (self.left + self.right) / 2
-            above = above if node.parent is None else layout.x[node.parent]
-            layout.x[i] = above + stretch * self.offsets[i]
-            layout.y[i] = sum(self.level_heights[: node.depth]) + gap * node.depth
+            above = above if node.parent is None else self.x[node.parent]
+            self.x[i] = above + stretch * self.offsets[i]
+            self.y[i] = sum(self.level_heights[: node.depth]) + gap * node.depth
         for i in self.folded:
             self.sketch(i, stretch * self.sketch_width(i))
-        return layout
+        return self
 
     def sketch(self, root: int, width: float) -> None:
         """Hang a folded branch below its box, with its tips evenly spaced."""
-        nodes, layout = self.nodes, self.layout
+        nodes = self.nodes
         below, tips, waiting = [], [], [*reversed(children(nodes[root]))]
         while waiting:
             below.append(node := waiting.pop())
@@ -217,13 +203,13 @@ class _Packing:
                 waiting += reversed(further)
             else:
                 tips.append(node)
-        spacing, top = min(width / len(tips), 22), layout.bottom(root) + 5
+        spacing, top = min(width / len(tips), 22), self.bottom(root) + 5
         depth = max(nodes[i].depth for i in tips) - nodes[root].depth
         step = min((self.height - top - 4) / depth, 20)
         for place, tip in enumerate(tips):
-            layout.x[tip] = layout.x[root] + spacing * (place - (len(tips) - 1) / 2)
+            self.x[tip] = self.x[root] + spacing * (place - (len(tips) - 1) / 2)
         for i in reversed(below):
-            if i not in layout.x:
-                layout.x[i] = sum(layout.x[child] for child in children(nodes[i])) / 2
-            layout.y[i] = top + step * (nodes[i].depth - nodes[root].depth)
-            layout.dot_sizes[i] = min(max(1.2 * spacing, 4), 9) if self.leaves[i] == 1 else 2
+            if i not in self.x:
+                self.x[i] = sum(self.x[child] for child in children(nodes[i])) / 2
+            self.y[i] = top + step * (nodes[i].depth - nodes[root].depth)
+            self.dot_sizes[i] = min(max(1.2 * spacing, 4), 9) if self.leaves[i] == 1 else 2

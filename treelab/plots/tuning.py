@@ -1,18 +1,20 @@
 """Cross-validated scores against the parameters that were tried."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from treelab.plots import marks, theme
-from treelab.plots.data import curve_colours
-from treelab.plots.figure import Figure, figure, in_rows
-from treelab.plots.panel import Limits, Mark, Panel, axis, share_y
+from treelab.plots.figure import Figure, figure, grid_figure
+from treelab.plots.panel import Limits, Mark, Panel, axis
 from treelab.plots.scales import is_number
-from treelab.plots.text import metric_title, number
+from treelab.plots.text import metric_title, number, value_text
 
 MOST_LINES, MOST_WHISKERS = 4, 25
+# How the best and the simplest are marked. One fits inside the other, as they may be the same.
+RINGS, BOXES = ((15, "circle"), (22, "diamond")), (("solid", 0.47), ("dot", 0.41))
 
 
 def plot_tuning(
@@ -29,10 +31,9 @@ def plot_tuning(
     if len(varied) > 2:
         panels = [_profile_panel(result, name) for name in varied]
         panels[0].legend, panels[0].title = True, title
-        rows = in_rows(panels, 2 if len(panels) == 4 else 3)
-        widths, *_ = map(share_y, rows)
-        return figure(*rows, widths=widths, height=height + 240 * (len(rows) - 1))
-    is_wide = len(varied) == 2 and len(_values(result, varied[1])) > MOST_LINES
+        columns = 2 if len(panels) == 4 else 3
+        return grid_figure(panels, columns, height + 240 * ((len(panels) - 1) // columns))
+    is_wide = len(varied) == 2 and len(_labels(result, varied[1]).categories) > MOST_LINES
     draw = tuning_map_panel if kind == "map" or (is_wide and not kind) else tuning_curve_panel
     return figure(draw(result, title=title), height=height)
 
@@ -40,28 +41,25 @@ def plot_tuning(
 def tuning_curve_panel(result: Any, *, title: str = "") -> Panel:
     """The score with its standard error, against the parameter that has the most values."""
     first, *second = _varied(result)[:2]
-    results = result.results
-    x, x_axis = _positions(result, first)
-    groups = {"": np.ones(len(results), dtype=bool)}
+    results, (x, x_axis) = result.results, _positions(result, first)
+    curves = [("", results)]
     if second:
-        texts = _texts(results[second[0]])
-        groups = {f"{second[0]} = {v}": texts == v for v in _values(result, second[0])}
-    colours = curve_colours([*groups]) if second else [theme.VALIDATION]
+        groups = results.groupby(_labels(result, second[0]), observed=True)
+        curves = [(f"{second[0]} = {value}", rows) for value, rows in groups]
     drawn: list[Mark] = []
-    for (name, chosen), colour in zip(groups.items(), colours, strict=True):
-        rows = np.flatnonzero(chosen)[np.argsort(x[chosen], kind="stable")]
-        mean, error = (results[column].to_numpy()[rows] for column in ("mean", "std_error"))
-        curve = marks.line(x[rows], mean, name, colour) | _hover(result, rows)
-        if len(rows) <= MOST_WHISKERS:
-            curve["mode"] = "lines+markers"
+    for (name, rows), colour in zip(curves, cycle(theme.PALETTE if second else [theme.VALIDATION])):
+        rows = rows.assign(x=x[rows.index]).sort_values("x", kind="stable")
+        low, high = rows["mean"] - rows["std_error"], rows["mean"] + rows["std_error"]
+        curve = marks.line(rows["x"], rows["mean"], name, colour) | _hover(result, rows.index)
+        curve["mode"] += "+markers" * (len(rows) <= MOST_WHISKERS)
         if second or len(rows) > MOST_WHISKERS:
-            drawn.append(marks.band(x[rows], mean - error, mean + error, colour))
+            drawn += [marks.band(rows["x"], low, high, colour), curve]
         else:
-            curve["error_y"] = marks.error_bars(mean - error, mean, mean + error, colour)
-        drawn.append(curve)
+            drawn.append(curve | {"error_y": marks.error_bars(low, rows["mean"], high, colour)})
     best = results.iloc[_chosen(result)[0][1]]
     reach = best["mean"] + best["std_error"] * (-1 if result.higher_is_better else 1)
-    drawn += [marks.rule(y=reach, dash="dot"), *_choices(result, x, results["mean"].to_numpy())]
+    drawn += _choices(result, x, results["mean"].to_numpy())
+    drawn.append(marks.guide(marks.extent(x), [reach] * 2, "one SE from the best"))
     return Panel(drawn, x_axis, axis(_score_title(result)), title)
 
 
@@ -78,9 +76,7 @@ def tuning_map_panel(result: Any, *, limits: Limits | None = None, title: str = 
     if max(means.shape) <= 12:
         cells["text"] = [["" if np.isnan(mean) else number(mean) for mean in row] for row in means]
     drawn = [cells | {"texttemplate": "%{text}" * ("text" in cells)}]
-    for (name, row), dash, half in zip(
-        _chosen(result), ("solid", "dot"), (0.47, 0.41), strict=False
-    ):
+    for (name, row), (dash, half) in zip(_chosen(result), BOXES, strict=False):
         corners = x[row] - half, x[row] + half, y[row] - half, y[row] + half
         drawn.append(marks.outlines(corners, name, dash=dash))
     return Panel(drawn, x_axis, y_axis, title)
@@ -100,28 +96,20 @@ def _profile_panel(result: Any, name: str) -> Panel:
 
 def _varied(result: Any) -> list[str]:
     """The parameters with more than one value, from the most values to the fewest."""
-    sizes = {name: len(_values(result, name)) for name in result.parameters}
+    sizes = {name: len(_labels(result, name).categories) for name in result.parameters}
     ranked = sorted(sizes, key=lambda name: -sizes[name])
     return [name for name in ranked if sizes[name] > 1] or ranked[:1]
 
 
-def _texts(values: pd.Series) -> pd.Index:
-    """Values as labels, with as many digits as it takes to tell them apart."""
-    for digits in (4, 8, 17):
-        texts = [
-            "None" if pd.isna(v) else number(v, digits) if isinstance(v, float) else str(v)
-            for v in values
-        ]
+def _labels(result: Any, name: str) -> pd.Categorical:
+    """Each candidate's value as a label. Numbers come in order, then the rest as given."""
+    values = result.results[name]
+    for digits in (4, 8, 17):  # as many as it takes to tell them apart
+        texts = [value_text(value, digits) for value in values]
         if len(set(texts)) >= values.nunique(dropna=False):
             break
-    return pd.Index(texts)
-
-
-def _values(result: Any, name: str) -> list[str]:
-    """A parameter's distinct values as labels: numbers in order, then the rest as given."""
-    column = result.results[name]
-    order = np.argsort(pd.to_numeric(column, errors="coerce").to_numpy(float), kind="stable")
-    return list(dict.fromkeys(_texts(column)[order].tolist()))
+    order = np.argsort(pd.to_numeric(values, errors="coerce").to_numpy(float), kind="stable")
+    return pd.Categorical(texts, pd.unique(np.array(texts)[order]))
 
 
 def _positions(result: Any, name: str) -> tuple[np.ndarray, dict[str, Any]]:
@@ -143,34 +131,32 @@ def _positions(result: Any, name: str) -> tuple[np.ndarray, dict[str, Any]]:
 
 def _levels(result: Any, name: str) -> tuple[np.ndarray, dict[str, Any]]:
     """The same, with the values evenly spaced."""
-    values = _values(result, name)
-    places = pd.Index(values).get_indexer(_texts(result.results[name]))
-    return places, axis(name, (-0.5, len(values) - 0.5), labels=values)
+    labels = _labels(result, name)
+    limits = (-0.5, len(labels.categories) - 0.5)
+    return labels.codes.astype(int), axis(name, limits, labels=labels.categories)
 
 
 def _chosen(result: Any) -> list[tuple[str, int]]:
     """The rows of the best and, where it is known, the simplest within one standard error."""
-    choices = {"best": result.best_params, "simplest within one SE": result.one_se_params}
-    table = result.results[list(result.parameters)]
-    return [(name, _row_of(table, params)) for name, params in choices.items() if params]
-
-
-def _row_of(table: pd.DataFrame, params: dict[str, Any]) -> int:
-    same = [c.isna() if pd.isna(params[str(k)]) else c == params[str(k)] for k, c in table.items()]
-    return int(np.all(same, axis=0).argmax())
+    choices = {"best": result.best_params}
+    if result.ranks_simplicity:
+        choices["simplest within one SE"] = result.one_se_params
+    candidates = result.results[list(result.parameters)].to_dict("records")
+    return [(name, candidates.index(params)) for name, params in choices.items()]
 
 
 def _choices(result: Any, x: np.ndarray, y: np.ndarray) -> list[Mark]:
-    styles = zip(_chosen(result), (15, 22), ("circle", "diamond"), strict=False)
     return [
         marks.ring(x[row], y[row], name, size=size, shape=shape) | _hover(result, [row])
-        for (name, row), size, shape in styles
+        for (name, row), (size, shape) in zip(_chosen(result), RINGS, strict=False)
     ]
 
 
 def _hover(result: Any, rows: Any) -> dict[str, Any]:
     results = result.results.iloc[rows]
-    lines = [name + " = " + _texts(results[name]) for name in result.parameters]
+    lines = [
+        [f"{name} = {value_text(value)}" for value in results[name]] for name in result.parameters
+    ]
     scores = zip(results["mean"], results["std_error"], strict=True)
     lines.append([f"{number(mean, 4)} ± {number(error, 2)}" for mean, error in scores])
     return marks.hover(map("\n".join, zip(*lines, strict=True)))
