@@ -1,0 +1,123 @@
+"""From probabilities to decisions: what a threshold finds, and what it earns."""
+
+import numpy as np
+import pandas as pd
+from ipywidgets import Widget
+
+import treelab as tl
+from treelab.evaluate.inputs import sorted_labels
+from treelab.explore import Click, Explorer, LessonData, View, controls
+from treelab.plots import marks, theme
+from treelab.plots.panel import Panel, arrange, axis
+from treelab.plots.scores import confusion_panel, precision_recall_panel
+from treelab.plots.text import count, number, shorten
+
+THRESHOLDS = np.arange(201) / 200
+PRECISION, PROFIT = 1, 2  # The panels that answer clicks.
+FOLDS = 5
+
+
+class ThresholdExplorer(Explorer):
+    """Flag the rows whose probability reaches a threshold. Every flag costs, and every hit pays."""
+
+    lesson_data = LessonData('tl.datasets.bank().drop(columns="duration")', target="subscribed")
+    outcome = "class"
+    holds_out = True
+    max_rows = 10_000  # A small sample would hold too few of a rare class.
+
+    def make_controls(self) -> dict[str, Widget]:
+        threshold = controls.slider("Threshold", 0.5, 0.0, 1.0, step=0.005)
+        threshold.layout.flex = "1 1 440px"  # Room for its many steps.
+        made = {
+            "threshold": threshold,
+            "cost": controls.step_slider("Cost of a flag", 1, [0.5, 1, 2, 3, 5]),
+            "gain": controls.step_slider("Gain from a hit", 8, [2, 3, 5, 8, 12, 20, 50, 100]),
+            "rows": controls.choice("Score on", "out-of-fold", ["out-of-fold", "test"]),
+        }
+        self.classes = sorted_labels(self.data.y.to_numpy())
+        self.rarest = int(self.data.y.value_counts()[self.classes].argmin())
+        if len(self.classes) > 2:
+            names = {str(name): k for k, name in enumerate(self.classes)}
+            made["sought"] = controls.choice("Look for", self.rarest, names)
+        return made
+
+    def clicked(self, click: Click) -> None:
+        if click.panel in (PRECISION, PROFIT):
+            along = self.recalls if click.panel == PRECISION else THRESHOLDS
+            self.controls["threshold"].value = THRESHOLDS[np.abs(along - click.x).argmin()]
+
+    def scored(self, rows: str) -> tuple[pd.Series, np.ndarray, str]:
+        """The truth, the probabilities, and the code that gives them."""
+        data, model = self.data, tl.BoostingClassifier(learning_rate=0.05)
+        if rows == "test":
+            proba = self.fit(model).predict_proba(data.X_test)
+            return data.y_test, proba, data.code(model, "proba = model.predict_proba(test)")
+        proba = tl.cross_val_predict(model, data.X, data.y, data.folds(FOLDS), "predict_proba")
+        given = 'model, train[predictors], train[target], folds, "predict_proba"'
+        lines = f"folds = {data.folds_code(FOLDS)}", f"proba = tl.cross_val_predict({given})"
+        return data.y, proba, data.code(model, *lines)
+
+    def draw(
+        self, threshold: float, cost: float, gain: float, rows: str, sought: int | None = None
+    ) -> View:
+        sought = self.rarest if sought is None else sought
+        y, proba, code = self.remember(rows, lambda: self.scored(rows))
+        actual, proba = (y == self.classes[sought]).to_numpy(bool), proba[:, sought]
+        name, members = shorten(str(self.classes[sought]), 120, theme.FONT_SIZE), int(actual.sum())
+        threshold = round(threshold, 6)  # A slider's steps can land a hair off.
+
+        hits, alarms = flagged(proba[actual], THRESHOLDS), flagged(proba[~actual], THRESHOLDS)
+        self.recalls, profits = hits / max(members, 1), gain * hits - cost * (hits + alarms)
+        hit, alarm = (int(flagged(proba[side], threshold)) for side in (actual, ~actual))
+        profit = gain * hit - cost * (hit + alarm)
+
+        other = str(self.classes[1 - sought]) if len(self.classes) == 2 else "the rest"
+        cells = [[len(y) - members - alarm, alarm], [members - hit, hit]]
+        labels = [other, self.classes[sought]]
+        matrix = confusion_panel(pd.DataFrame(cells, labels, labels), title="Decisions")
+        sentence = f"At {threshold:g}, {hit + alarm:,} of the {len(y):,} {rows} rows are flagged"
+        if members:
+            curve = self.remember((rows, sought), lambda: tl.precision_recall_curve(actual, proba))
+            precision = precision_recall_panel({"": curve}, title="Precision and recall")
+        else:
+            precision = Panel([marks.note("No curve: these\nrows lack the class")])
+        if members and hit + alarm:
+            precision.marks.append(marks.ring(hit / members, hit / (hit + alarm)))
+            sentence += (
+                f", with {count(hit, 'hit')} among the {members:,} that are {name}: "
+                f"precision {hit / (hit + alarm):.0%}, recall {hit / members:.0%}"
+            )
+        sentence += (
+            f". At a cost of {cost:g} and a gain of {gain:g} the profit is {money(profit)}; "
+            f"its peak is {money(profits.max())}, at {THRESHOLDS[::-1][profits[::-1].argmax()]:g}."
+        )
+        panels = [matrix, precision, profit_panel(profits, cost / gain, threshold, profit)]
+        figure = arrange(panels, widths=[27, 35, 38], height=self.height - 40)
+        return View(figure, sentence, f"{code}\nflagged = proba[:, {sought}] >= {threshold}")
+
+
+def flagged(proba: np.ndarray, thresholds: np.ndarray | float) -> np.ndarray:
+    """How many of these rows reach each threshold."""
+    return len(proba) - np.sort(proba).searchsorted(thresholds)
+
+
+def money(amount: float) -> str:
+    return number(amount, 5).replace("-", "−")
+
+
+def profit_panel(profits: np.ndarray, break_even: float, threshold: float, profit: float) -> Panel:
+    drawn = [
+        marks.line(THRESHOLDS, profits, "profit", theme.GREEN),
+        marks.line(
+            [break_even] * 2,
+            marks.padded(profits, 1),
+            "cost / gain",
+            theme.GREY,
+            width=1.5,
+            dash="dash",
+            meta="",
+        ),
+        marks.ring(threshold, profit),
+    ]
+    up = axis("profit", marks.padded([*profits, 0], 0.07), zeroline=True, zerolinecolor=theme.EDGE)
+    return Panel(drawn, axis("threshold", (-0.02, 1.02)), up, "Profit")
