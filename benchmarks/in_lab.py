@@ -12,7 +12,7 @@ import treelab as tl
 from benchmarks.report import ms, print_table, seconds
 from tools.lab import Lab, open_lab
 from tools.lessons import all_lessons, student_path
-from treelab.explore.explorers.boosting import QUICK_DEPTH
+from treelab.explore.explorers.boosting import AHEAD_DEPTH
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
 
@@ -114,7 +114,7 @@ def repaint_rows(lab: Lab) -> Iterator[list[str]]:
         ways = {control: ""}
         if moves[0] == -5:
             ways = {f"{control}, a jump": ""}
-        elif whole and settings.get("d", 0) < QUICK_DEPTH:
+        elif whole and settings.get("d", 0) < AHEAD_DEPTH:
             ways = {f"{control}, a step": "", f"{control}, not fitted ahead": UNPREPARED}
         for way, more in ways.items():
             first, live = time(f"{start}{more}explorer")

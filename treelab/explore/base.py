@@ -5,7 +5,7 @@ import re
 import threading
 import zlib
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from typing import Any, ClassVar, Self, TypeVar
 
 import ipywidgets as widgets
@@ -25,6 +25,10 @@ T = TypeVar("T")
 # Seconds between steps of slow work, in which the kernel hears the controls. The first pause is
 # longer, to leave the processor to the browser while it draws the first view.
 FIRST_PAUSE, PAUSE = 0.1, 0.005
+UNLOADED = (
+    "If no figure appears here, this page cannot run explorers. Open the notebook in an "
+    "up-to-date JupyterLab or Jupyter Notebook, and choose Restart Kernel and Run All Cells."
+)
 NUMBER = r"(?<![\w.])[−-]?\d(?:[\d,]*\d)?(?:\.\d+)?(?:e[-+]\d+)?%?(?!\w)"
 
 
@@ -74,7 +78,7 @@ class Explorer:
         self.data = Data(self, X, y, groups, outcome)
         self.error: Exception | None = None
         self._cache, self._courtesy = Cache(self.cache_size), Courtesy()
-        self._steps: Iterator[View | None] = iter(())
+        self._steps: Iterator[float] = iter(())
         # JupyterLab may send a control's messages to another thread than the one that runs cells.
         self._lock = threading.RLock()
         self._working = False
@@ -97,7 +101,8 @@ class Explorer:
 
     def options(self) -> dict[str, list[tuple[str, Any]]]:
         """Each control's possible values, with their labels."""
-        return {name: controls.options(self.controls[name]) for name in self.values}
+        ticks = [("no", False), ("yes", True)]
+        return {name: list(getattr(self.controls[name], "options", ticks)) for name in self.values}
 
     def set(self, **values: Any) -> View:
         """Move these controls, in the order given, and return the finished view."""
@@ -177,7 +182,8 @@ class Explorer:
         """Stop work, and give up the fits and the widgets. Showing the explorer opens it again."""
         with self._lock:
             self._stop_playing()
-            self._cache, self._steps = Cache(self.cache_size), self._steps_after(lambda: None)
+            self._cache = Cache(self.cache_size)
+            self._begin()
             self._record = cells.Record(self._describe)
             for widget in family(self.widget):
                 widget.close()
@@ -211,15 +217,13 @@ class Explorer:
             button.on_click(lambda pressed: self._act(actions[pressed.description]))
         self.clickable = type(self).clicked is not Explorer.clicked
         self._live = LiveFigure(self.click if self.clickable else None, self._type)
-        for control in self.controls.values():
-            if isinstance(control, controls.StepSlider):
-                control.add_class("treelab-steps")
         buttons = widgets.HBox(list(self.buttons.values())).add_class("treelab-buttons")
         bar = widgets.HBox([*self.controls.values(), buttons]).add_class("treelab-controls")
-        self.widget = widgets.VBox([bar, self._live]).add_class("treelab-explorer")
+        unloaded = widgets.HTML(UNLOADED).add_class("treelab-unloaded")  # The figure hides it.
+        self.widget = widgets.VBox([bar, self._live, unloaded]).add_class("treelab-explorer")
 
     def _type(self, place: int, text: str) -> str:
-        """Take what was typed beside a stepped slider, and say what it must now read."""
+        """Take what was typed beside a slider, and say what it must now read."""
         slider = list(self.controls.values())[place]
         self._act(lambda: slider.type(text))
         return slider.label
@@ -229,61 +233,55 @@ class Explorer:
         with self._lock:
             if self._working:  # The explorer is moving one of its own controls.
                 return
-            self._steps, self._drawing = self._steps_after(action), True
-            self._carry_on(self._steps, FIRST_PAUSE)
+            self._begin(action)
+            self._carry_on(self._steps)
 
-    def _steps_after(self, action: Callable[[], object]) -> Iterator[View | None]:
+    def _begin(self, action: Callable[[], object] = lambda: None) -> None:
+        self._steps, self._drawing = self._steps_after(action), True
+
+    def _steps_after(self, action: Callable[[], object]) -> Iterator[float]:
+        """All that follows a move, a step at a time. Each yields the seconds to wait after it."""
         action()
         drawn = self.draw(**self.values)
-        yield from [drawn] if isinstance(drawn, View) else drawn
+        pauses = iter([FIRST_PAUSE])
+        for view in [drawn] if isinstance(drawn, View) else drawn:
+            if view:
+                self._live.show(view, self._words(view.sentence), " ".join(self.data.notes))
+                self._view, self.error = view, None
+            yield next(pauses, PAUSE) if view else PAUSE
         self._drawing = False
         self._record.update()
-        yield None
         with suppress(ValueError):  # A setting that fails can say so once it is chosen.
-            yield from (None for _ in self.prepare(**self.values))
+            yield from (PAUSE + rest for rest in self._courtesy.paced(self.prepare(**self.values)))
 
-    def _carry_on(self, steps: Iterator[View | None], pause: float = PAUSE) -> None:
+    def _carry_on(self, steps: Iterator[float]) -> None:
         """Take one step. Leave the next to the kernel's event loop, so that controls come first."""
-        with nullcontext() if self._drawing else self._courtesy.step():
-            more = self._advance(steps)
-        if more:
-            pause += 0 if self._drawing else self._courtesy.rest
+        if (pause := self._advance(steps)) is not None:
             try:
                 asyncio.get_running_loop().call_later(pause, self._carry_on, steps)
             except RuntimeError:  # A plain script has no event loop.
                 self.finish()
 
-    def _advance(self, steps: Iterator[View | None]) -> bool:
-        """Take the next of `steps`, show any view that it gives, and say whether there was one."""
+    def _advance(self, steps: Iterator[float]) -> float | None:
+        """Take the next of `steps` and return its pause, unless they are over or abandoned."""
         with self._lock, instead_of_bars():
             was_working, self._working = self._working, True
             try:
-                if steps is not self._steps:
-                    return False
-                if (view := next(steps)) and view is not getattr(self, "_view", None):
-                    self._live.show(view, self._words(view.sentence), " ".join(self.data.notes))
-                    self._view, self.error = view, None
-                return True
-            except StopIteration:
-                return False
+                return next(steps, None) if steps is self._steps else None
             except KeyboardInterrupt:  # Stop for now, but draw afresh if the view is asked for.
-                self._steps, self._drawing = self._steps_after(lambda: None), True
+                self._begin()
                 raise
             except Exception as error:  # From a control's callback, it would reach only the log.
                 self.error = error
                 self._live.amend(error=f"{type(error).__name__}: {error}", sentence=[], code="")
-                return False
+                return None
             finally:
                 self._working = was_working
 
     def _describe(self) -> dict[str, Any]:
         """The last view, as a saved notebook keeps it."""
-        settings = []
-        for name, value in self.values.items():
-            control = self.controls[name]
-            label = next((text for text, v in controls.options(control) if v == value), value)
-            settings.append(f"{control.description}: {label}")
-        return {"frame": self._live.frame, "settings": "; ".join(settings)}
+        settings = "; ".join(controls.reading(self.controls[name]) for name in self.values)
+        return {"frame": self._live.frame, "settings": settings}
 
     def __repr__(self) -> str:
         """The explorer in rounded numbers: what the notebooks' tests compare."""
@@ -296,7 +294,8 @@ class Explorer:
         cells.hold(self)
         for widget in family(self.widget):
             widget.open()
-        bundle = widgets.VBox._repr_mimebundle_(self.widget) | {"text/plain": repr(self)}
+        bundle = widgets.VBox._repr_mimebundle_(self.widget)
+        bundle["text/plain"] = f"{self!r}\n(Its controls need JupyterLab or Jupyter Notebook.)"
         labels = [c.description for c in (*self.controls.values(), *self.buttons.values())]
         look = zlib.crc32(f"{labels}{self._live.frame['figure']}".encode())
         return bundle, {MARK: f"{look:08x}"} | self._record.start()

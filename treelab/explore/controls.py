@@ -16,14 +16,17 @@ NUMBER = re.compile(r"[-+]?([1-9]\d{0,2}(,\d{3})+(\.\d*)?|\d+\.?\d*|\.\d+)([eE][
 
 
 class StepSlider(widgets.SelectionSlider):
-    """A slider over listed values. Any number between its ends may also be set, or typed."""
+    """A slider over listed values. Any other number may be set or typed, up to its ends."""
 
     options: tuple[tuple[str, Any], ...]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name == "value" and isinstance(value, int | float):
-            steps, numbers = [step for _, step in self.options], self._numbers()
-            if value not in steps and numbers and min(numbers) < value < max(numbers):
+        if name == "value" and isinstance(value, int | float) and (numbers := self._numbers()):
+            steps = [step for _, step in self.options]
+            if (
+                value not in steps
+                and (value := min(max(value, numbers[0]), numbers[-1])) not in steps
+            ):
                 place = steps.index(min(step for step in numbers if step > value))
                 with self.hold_sync():  # New options move the handle, which must not be seen.
                     self.options = (*self.options[:place], *_named([value]), *self.options[place:])
@@ -38,14 +41,13 @@ class StepSlider(widgets.SelectionSlider):
         if (text := text.strip()) in labels:
             self.index = labels.index(text)
         elif numbers and (number := _read(text)) is not None:
-            number = min(max(number, min(numbers)), max(numbers))
-            whole = all(isinstance(step, int) for step in numbers)
+            whole = all(isinstance(step, int) for step in numbers) and math.isfinite(number)
             self.value = round(number) if whole else number
 
     def _numbers(self) -> list[Any]:
-        """The steps that are shown as numbers."""
+        """The steps that are shown as numbers, from the least."""
         steps = (step for label, step in self.options if _read(label) is not None)
-        return [step for step in steps if isinstance(step, int | float)]
+        return sorted(step for step in steps if isinstance(step, int | float))
 
 
 class Player(widgets.ToggleButton):
@@ -67,26 +69,24 @@ class Player(widgets.ToggleButton):
             self._step()
 
     def _step(self) -> None:
-        control = self.control
-        if isinstance(control, StepSlider):
-            name, first, last, step = "index", 0, len(control.options) - 1, 1
-        else:
-            name, first, last, step = "value", control.min, control.max, control.step
-        place = getattr(control, name)
-        setattr(control, name, first if place == last else min(place + step, last))
-        if getattr(control, name) == last:
+        control, steps = self.control, len(self.control.options)
+        control.index = (control.index + 1) % steps
+        if control.index == steps - 1:
             self.value = False
         else:
             self._timer = asyncio.get_running_loop().call_later(self._seconds, self._step)
 
 
-def slider(label: str, value: float, low: float, high: float, step: float = 1) -> widgets.Widget:
-    """Evenly spaced values: whole numbers, if every argument is an `int`."""
-    whole = all(isinstance(number, int) for number in (value, low, high, step))
-    kind = widgets.IntSlider if whole else widgets.FloatSlider
-    decimals = np.format_float_positional(step, 2, fractional=False, trim="-").partition(".")[2]
-    readout = f",.{len(decimals)}f"
-    return kind(value, min=low, max=high, step=step, description=label, readout_format=readout)
+def slider(label: str, value: float, low: float, high: float, step: float = 1) -> StepSlider:
+    """Evenly spaced values: whole numbers, if `low` and `step` are."""
+    decimals = len(
+        np.format_float_positional(step, 3, fractional=False, trim="-").partition(".")[2]
+    )
+    steps = {round(low + i * step, 10) for i in range(round((high - low) / step) + 1)}
+    named = {f"{each:,.{decimals}f}": each for each in sorted(steps)}
+    made = step_slider(label, low, named)
+    made.value = value
+    return made
 
 
 def step_slider(label: str, value: Any, steps: Sequence[Any] | Mapping[str, Any]) -> StepSlider:
@@ -127,15 +127,9 @@ def kind(control: widgets.Widget) -> str:
     return "menu" if isinstance(control, widgets.Dropdown) else "slider"
 
 
-def options(control: widgets.Widget) -> list[tuple[str, Any]]:
-    """Every value that the hand can give a control, with the words that it then shows."""
-    if isinstance(control, widgets.Checkbox):
-        return [("no", False), ("yes", True)]
-    if hasattr(control, "options"):
-        return list(control.options)
-    steps = range(round((control.max - control.min) / control.step) + 1)
-    values = (round(control.min + step * control.step, 10) for step in steps)
-    return [(format(value, control.readout_format), value) for value in values]
+def reading(control: widgets.Widget) -> str:
+    """Its name and setting, as they stand on the screen."""
+    return f"{control.description}: {getattr(control, 'label', 'yes' if control.value else 'no')}"
 
 
 def put(control: widgets.Widget, value: Any) -> None:

@@ -5,8 +5,7 @@ should wait.
 """
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from time import perf_counter, thread_time
 from typing import Any, TypeVar
 
@@ -34,8 +33,12 @@ class Cache:
     def resume(self, key: Hashable, start: Callable[[], Iterator[T]]) -> Iterator[T]:
         """The latest result of `start()`, then those still to come: abandoned work is not lost."""
         steps, latest = self.get(key, lambda: (start(), list[T]()))
-        yield from latest[:]
+        given = None
         while True:
+            # Another reader may have taken the work further since the last step.
+            if latest and latest[0] is not given:
+                yield (given := latest[0])
+                continue
             try:
                 latest[:] = [next(steps)]
             except StopIteration:
@@ -46,7 +49,7 @@ class Cache:
                 self._results.pop(key, None)
                 raise
             self._note_unfinished(key)
-            yield latest[0]
+            yield (given := latest[0])
 
     def _note_unfinished(self, key: Hashable) -> None:
         self._unfinished[key] = None
@@ -65,16 +68,15 @@ class Courtesy:
     def __init__(self) -> None:
         self._delay = self._rested_by = 0.0
 
-    @property
-    def rest(self) -> float:
-        """Seconds to wait before the next step."""
-        return max(self._rested_by - perf_counter(), 0)
-
-    @contextmanager
-    def step(self) -> Iterator[None]:
+    def paced(self, steps: Iterable[object]) -> Iterator[float]:
+        """Take `steps`, and before each yield the seconds to wait."""
+        yield max(self._rested_by - perf_counter(), 0)
         start, ran = perf_counter(), thread_time()
-        yield
-        # The allowance of a tenth lets stray delays fade on a quiet machine.
-        self._delay = max(self._delay + perf_counter() - start - 1.1 * (thread_time() - ran), 0)
-        if self._delay > MOST_DELAY:
-            self._delay, self._rested_by = 0, perf_counter() + REST
+        for _ in steps:
+            # The allowance of a tenth lets stray delays fade on a quiet machine.
+            queued = perf_counter() - start - 1.1 * (thread_time() - ran)
+            self._delay = max(self._delay + queued, 0)
+            if self._delay > MOST_DELAY:
+                self._delay, self._rested_by = 0, perf_counter() + REST
+            yield max(self._rested_by - perf_counter(), 0)
+            start, ran = perf_counter(), thread_time()

@@ -1,8 +1,6 @@
 // Joins the live figure of live.js, and the controls above it, to the kernel.
 
 const PATIENCE = 5000; // Milliseconds of silence before the student is told.
-const UNLOADED = `The figure has not loaded. Choose Kernel ▸ Restart Kernel and Run All Cells. If
-  that fails, open the notebook in an up-to-date JupyterLab or Jupyter Notebook.`;
 const ASLEEP = "The kernel has stopped, and these controls with it. Choose Run ▸ Run All Cells.";
 const SILENT = `The kernel has not answered, so the figure may not match the controls. If no cell
   is running, choose Run ▸ Run All Cells.`;
@@ -12,7 +10,7 @@ async function plotly() {
   return globalThis.treelabPlotly;
 }
 
-// ipywidgets lets one type beside a stepped slider, but ignores the text. The kernel is given it,
+// ipywidgets lets one type beside a slider of listed values, but ignores the text. The kernel is given it,
 // and answers with what the slider must read.
 function hearTyping(bar, model) {
   let edited = null;
@@ -28,7 +26,7 @@ function hearTyping(bar, model) {
     finish();
   }, true);
   bar.addEventListener("focusout", ({ target }) => {
-    const place = [...bar.children].indexOf(target.closest(".treelab-steps"));
+    const place = [...bar.children].indexOf(target.closest(".widget-slider"));
     if (target === edited && place >= 0) model.send({ place, typed: target.textContent });
     edited = null;
   });
@@ -59,22 +57,14 @@ function watchKernel(bar, model, trouble) {
 
 function render({ model, el }) {
   const sendClick = (click) => model.send({ click });
-  const loading = plotly();
-  const live = liveFigure(el, loading, model.get("clickable") && sendClick);
-  const trouble = el.querySelector(".trouble");
-  const waiting = setTimeout(() => (trouble.textContent = UNLOADED), 2 * PATIENCE);
-  loading.then(() => {
-    clearTimeout(waiting);
-    trouble.textContent = "";
-  });
-
+  const live = liveFigure(el, plotly(), model.get("clickable") && sendClick);
   // The controls are beside this view only once it has a place on the page.
   const placing = new ResizeObserver(() => {
     const bar = el.closest(".treelab-explorer")?.querySelector(".treelab-controls");
     if (!bar) return;
     placing.disconnect();
     hearTyping(bar, model);
-    watchKernel(bar, model, trouble);
+    watchKernel(bar, model, el.querySelector(".trouble"));
   });
   placing.observe(el);
   model.on("change:frame", () => live.show(model.get("frame")));

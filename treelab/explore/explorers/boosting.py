@@ -15,15 +15,16 @@ from treelab.explore.explorers._boosting_panels import Step, error_panel, map_pa
 from treelab.explore.explorers._penguins import MASS
 from treelab.explore.staged import Replay
 from treelab.plots.panel import Panel, arrange
-from treelab.plots.scales import is_number
 from treelab.plots.text import count, metric_title, number
 
 MOST_TREES = 1000
-FIRST_WAIT, LATER_WAIT = 0.02, 0.25  # Seconds of growing before another view is worth its cost.
-# This many shallow trees on a small table come so soon that an early view would only delay them.
-QUICK_TREES, QUICK_DEPTH, SMALL_TABLE = 500, 3, 2000  # The last counts cells, once for each class.
+# Seconds of growing: before a slow fit shows its first trees, and between its later views. A fit
+# that will reach B within the longer wait shows nothing early, which would only delay it.
+FIRST_WAIT, LATER_WAIT = 0.02, 0.3
 NOTHING = 1e-4  # An error that is this share of the outcome's spread is shown as none.
-WORTH_PREPARING = 200  # Fewer trees than this are grown before the wait is felt.
+# Fitting ahead pays only for many shallow trees on a small table (in cells, once for each class).
+AHEAD_TREES, AHEAD_DEPTH, SMALL_TABLE = 200, 3, 2000
+AHEAD_SETTINGS = 12
 
 
 class BoostingExplorer(Explorer):
@@ -31,7 +32,8 @@ class BoostingExplorer(Explorer):
 
     lesson_data = MASS
     holds_out = True
-    cache_size = 14
+    cache_size = 2 * AHEAD_SETTINGS + 6
+    height = 345
 
     def make_controls(self) -> dict[str, Widget]:
         trees = controls.log_int_slider("Trees B", 30, 1, MOST_TREES)
@@ -49,62 +51,54 @@ class BoostingExplorer(Explorer):
 
     def clicked(self, click: Click) -> None:
         if click.panel == 2:
-            self.controls["B"].value = int(np.clip(round(click.x), 1, MOST_TREES))
+            self.controls["B"].value = round(click.x)
 
     def draw(
         self, B: int, d: int, learning_rate: float, of_class: Any = None
     ) -> Iterator[View | None]:
         """One fit serves every B. Show it at B, at the end, and on the way if that is slow."""
-        is_quick = self.is_small and self.is_plain and d <= QUICK_DEPTH
-        first_stop = min(B, QUICK_TREES) if is_quick else 0
-        shown, due = 0, perf_counter() + FIRST_WAIT
-        for grown in self.growing(B, d, learning_rate, first_stop):
-            size = grown.n_estimators
-            if shown < B <= size or size == MOST_TREES or perf_counter() > due:
+        start = perf_counter()
+        shown, due = 0, start + FIRST_WAIT
+        for grown in self.growing(d, learning_rate, B):
+            size, now = grown.n_estimators, perf_counter()
+            is_slow = shown or (now - start) * B / size > LATER_WAIT
+            if shown < B <= size or size == MOST_TREES or (is_slow and now > due):
                 yield self.picture(grown, B, of_class)
                 shown, due = size, perf_counter() + LATER_WAIT
             elif shown:
                 yield None
 
     def prepare(self, B: int, d: int, learning_rate: float, **_: Any) -> Iterator[object]:
-        """Where it costs little, fit each setting that one slider can reach, the nearest first."""
-        if B < WORTH_PREPARING or not self.is_small:
+        """Fit the settings that one slider can reach, the nearest first."""
+        if B < AHEAD_TREES or not self.is_small:
             return
-        rates = [value for _, value in self.controls["learning_rate"].options]
-        place = rates.index(learning_rate)
-        moves = {(d, rate): abs(i - place) for i, rate in enumerate(rates)}
-        moves |= {(depth, learning_rate): abs(depth - d) for depth in range(1, QUICK_DEPTH + 1)}
-        for depth, rate in sorted(moves, key=moves.__getitem__):
-            if moves[depth, rate] and depth <= QUICK_DEPTH and (depth, rate) not in self.ready:
-                sizes = range(100, MOST_TREES + 1, 100)
-                for model in self.whole(depth, rate).fit_gradually(self.data.X, self.data.y, sizes):
-                    yield model
-                self.ready[depth, rate] = model
+        rates = self.controls["learning_rate"]
+        moves = {(d, rate): abs(i - rates.index) for i, (_, rate) in enumerate(rates.options)}
+        moves |= {(depth, learning_rate): abs(depth - d) for depth in range(1, AHEAD_DEPTH + 1)}
+        shallow = [(depth, rate) for depth, rate in moves if depth <= AHEAD_DEPTH]
+        for depth, rate in sorted(shallow, key=moves.__getitem__)[: 1 + AHEAD_SETTINGS]:
+            yield from map(self.errors, self.growing(depth, rate, B))
 
-    @property
-    def ready(self) -> dict[tuple[int, float], Any]:
-        """Whole models that were fitted ahead, by d and λ."""
-        return self.remember("ready", dict)
-
-    def whole(self, d: int, learning_rate: float) -> Any:
-        kind = tl.BoostingClassifier if self.data.has_classes else tl.BoostingRegressor
-        return kind(n_estimators=MOST_TREES, max_depth=d, learning_rate=learning_rate)
-
-    def growing(self, B: int, d: int, learning_rate: float, first_stop: int = 0) -> Iterator[Any]:
+    def growing(self, d: int, learning_rate: float, B: int) -> Iterator[Any]:
         """The model as it grows, in steps so short that the controls are not kept waiting."""
-        if (model := self.ready.get((d, learning_rate))) is not None:
-            return iter([model])
+        kind = tl.BoostingClassifier if self.data.has_classes else tl.BoostingRegressor
+        model = kind(n_estimators=MOST_TREES, max_depth=d, learning_rate=learning_rate)
         step = 50 if self.is_small else 25
-        stops = (10, B, *range(step, MOST_TREES, step))
-        return self.grow(self.whole(d, learning_rate), [n for n in stops if n >= first_stop])
+        return self.grow(model, (10, B, *range(step, MOST_TREES, step)))
+
+    def replay(self, grown: Any) -> Replay:
+        return self.remember(("replay", grown.max_depth, grown.learning_rate), Replay).follow(grown)
+
+    def errors(self, grown: Any) -> np.ndarray:
+        """(2, trees): the training and the test error after each tree."""
+        data, replay = self.data, self.replay(grown)
+        rows = {"training": (data.X, data.y), "test": (data.X_test, data.y_test)}
+        losses = np.array([replay.curve(name, X, y, self.loss) for name, (X, y) in rows.items()])
+        return losses if data.has_classes else np.sqrt(losses)
 
     def picture(self, grown: Any, wanted: int, of_class: Any) -> View:
-        data, model = self.data, grown.first(B := min(wanted, grown.n_estimators))
-        replay = self.remember(("replay", grown.max_depth, grown.learning_rate), Replay)
-        replay.follow(grown)
-        rows = {"training": (data.X, data.y), "test": (data.X_test, data.y_test)}
-        errors = np.array([replay.curve(name, X, y, self.loss) for name, (X, y) in rows.items()])
-        errors = errors if data.has_classes else np.sqrt(errors)
+        model = grown.first(B := min(wanted, grown.n_estimators))
+        replay, errors = self.replay(grown), self.errors(grown)
         forest = self.remember("forest's error", self.forest_error)
         metric = metric_title(self.metric)
 
@@ -156,12 +150,6 @@ class BoostingExplorer(Explorer):
     def is_small(self) -> bool:
         scores = self.data.y.nunique() if self.data.has_classes else 1
         return self.data.X.size * scores <= SMALL_TABLE
-
-    @cached_property
-    def is_plain(self) -> bool:
-        """Whether X and y are all numbers. Levels, gaps and classes make trees slower to grow."""
-        columns = (values for _, values in self.data.X.items())
-        return not self.data.has_classes and all(is_number(x) and not x.hasnans for x in columns)
 
     @cached_property
     def main_predictor(self) -> str:

@@ -29,6 +29,7 @@ class ClassifyExplorer(Explorer):
     outcome = "class"
     axes = 2
     holds_out = True
+    height = 345
 
     def make_controls(self) -> dict[str, Widget]:
         sizes = self.data.y.value_counts().sort_index()
@@ -55,7 +56,6 @@ class ClassifyExplorer(Explorer):
     def draw(self, threshold: float, leaves: int, sought: int, criterion: str, rows: str) -> View:
         data, tree = self.data, self.tree(leaves, criterion)
         X, y = (data.X, data.y) if rows == "training" else (data.X_test, data.y_test)
-        threshold = round(threshold, 2)  # A slider's steps can land a hair above a leaf's share.
         proba = tree.predict_proba(X)
         is_sought, flagged = y.to_numpy() == tree.classes_[sought], proba[:, sought] >= threshold
         found, alarms = int((flagged & is_sought).sum()), int((flagged & ~is_sought).sum())
@@ -70,7 +70,7 @@ class ClassifyExplorer(Explorer):
         name = shorten(str(tree.classes_[sought]), 160, theme.FONT_SIZE)
         sentence = (
             f"Flagging {len(chosen)} of {count(len(ends), 'leaf', 'leaves')}, where the share of "
-            f"{name} is at least {threshold:.2f}, finds {found:,} of its {members:,} {rows} rows, "
+            f"{name} is at least {threshold:g}, finds {found:,} of its {members:,} {rows} rows, "
             f"with {count(alarms, 'false alarm')} among the {others:,} others."
         )
         if members and others:

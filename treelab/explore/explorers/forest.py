@@ -47,11 +47,11 @@ class ForestExplorer(Explorer):
             "draw": controls.choice("Drawn", "split", {text: how for how, text in DRAWS.items()}),
         }
 
-    def draw(self, m: int, draw: str) -> Iterator[View]:
+    def draw(self, m: int, draw: str) -> Iterator[View | None]:
         """The chosen forest comes first, from its first few trees. The curves then fill in."""
         found: dict[Setting, Scores] = self.remember("scores", dict)
         if (m, draw) in found:
-            yield (view := self.picture(found, m, draw))
+            yield self.picture(found, m, draw)
         for size, how in [(m, draw), *product(self.sizes, shown(draw))]:
             if (size, how) in found and found[size, how].trees == TREES:
                 continue
@@ -62,8 +62,9 @@ class ForestExplorer(Explorer):
                     # With every predictor drawn, it makes no difference when.
                     alike = [(size, each) for each in (DRAWS if size == self.p else [how])]
                     found |= dict.fromkeys(alike, self.measure(forest))
-                    view = self.picture(found, m, draw)
-                yield view
+                    yield self.picture(found, m, draw)
+                else:
+                    yield None
 
     def forest(self, m: int, draw: str) -> Any:
         kind = tl.ForestClassifier if self.data.has_classes else tl.ForestRegressor
@@ -82,12 +83,19 @@ class ForestExplorer(Explorer):
         return Scores(mean_correlation(residuals), errors[:-1].mean(), errors[-1], len(members))
 
     def picture(self, found: dict[Setting, Scores], m: int, draw: str) -> View:
-        measure = "test error (%)" if self.data.has_classes else "test RMSE"
-        panels = [
-            self.panel(found, m, draw, 0, "How alike trees are", "correlation of test errors"),
-            self.panel(found, m, draw, 1, "One tree", measure),
-            self.panel(found, m, draw, 2, "The forest", measure),
-        ]
+        alike = self.panel(found, m, draw, {"correlation": ""}, "correlation of test errors")
+        errors = self.panel(
+            found,
+            m,
+            draw,
+            {"tree_error": "an average tree", "forest_error": "the forest"},
+            "test error (%)" if self.data.has_classes else "test RMSE",
+        )
+        alike.title, errors.title = "How alike trees are", "How good they are"
+        if bagging := found.get((self.p, draw)):
+            level = marks.rule(y=bagging.forest_error, label=" bagging")
+            level["label"] |= {"textposition": "start", "xanchor": "left"}  # clear of the ring
+            errors.marks.append(level)
         now = found[m, draw]
         unit = "%" if self.data.has_classes else ""
         tree, forest = (f"{error:.1f}%" if unit else number(error) for error in now[1:3])
@@ -98,28 +106,28 @@ class ForestExplorer(Explorer):
             f"tree, and {forest} for {now.trees} trees together."
         )
         return View(
-            arrange(panels, height=self.height), sentence, self.data.code(self.forest(m, draw))
+            arrange([alike, errors], height=self.height),
+            sentence,
+            self.data.code(self.forest(m, draw)),
         )
 
     def panel(
-        self, found: dict[Setting, Scores], m: int, draw: str, score: int, title: str, up: str
+        self, found: dict[Setting, Scores], m: int, draw: str, names: dict[str, str], up: str
     ) -> Panel:
-        """One of the scores against m, with a curve for each way of drawing."""
+        """Some of the scores against m, with curves for each way of drawing."""
         drawn, heights = [], []
-        for how in shown(draw):
+        for how, (score, name) in product(shown(draw), names.items()):
             sizes = sorted(size for size, each in found if each == how)
-            curve = [found[size, how][score] for size in sizes]
+            curve = [getattr(found[size, how], score) for size in sizes]
             heights += curve
-            style: dict[str, Any] = {"mode": "lines+markers", "opacity": 1 if how == draw else 0.45}
-            drawn.append(marks.line(sizes, curve, DRAWS[how] * (score == 0), COLOURS[how], **style))
-        if score == 2 and (bagging := found.get((self.p, draw))):
-            level = marks.rule(y=bagging.forest_error, label=" bagging")
-            level["label"] |= {"textposition": "start", "xanchor": "left"}  # clear of the ring
-            drawn.append(level)
-        drawn.append(marks.ring(m, found[m, draw][score]))
+            style: dict[str, Any] = {"mode": "lines+markers", "width": 3 if how == draw else 1.5}
+            style["dash"] = "dot" if score == "tree_error" else "solid"
+            label = name * (how == draw) if name else DRAWS[how]
+            drawn.append(marks.line(sizes, curve, label, COLOURS[how], **style))
+        drawn += [marks.ring(m, getattr(found[m, draw], score)) for score in names]
         ticks: dict[str, Any] = {"tickvals": self.sizes}
         across = axis("predictors drawn, m", (0.8, 1.25 * self.p), log=True, **ticks)
-        return Panel(drawn, across, axis(up, marks.padded(heights, 0.15)), title)
+        return Panel(drawn, across, axis(up, marks.padded(heights, 0.1)))
 
 
 def shown(draw: str) -> list[str]:
