@@ -1,4 +1,4 @@
-"""One moment of bagging: the average along one predictor, the trees' votes, and the errors."""
+"""One moment of bagging: the average along one predictor, and the trees' votes."""
 
 import math
 from typing import Any
@@ -14,6 +14,7 @@ from treelab.plots.text import axis_title
 
 WIDE = 2.8  # The panel of votes is about this many times as wide as it is tall.
 CURVE_STEPS = 400
+FAINT = 0.3  # The opacity of whatever is in the bag, on the map and among the votes alike.
 
 
 def row_places(model: Any, X: pd.DataFrame, y: pd.Series) -> np.ndarray:
@@ -56,20 +57,9 @@ def votes_panel(bag: Any, y: pd.Series, votes: np.ndarray, left_out: np.ndarray)
     style = {"colorscale": scale, "xgap": gap, "ygap": gap, **marks.SILENT}
     edges = np.arange(columns + 1), np.arange(rows + 1)
     squares = []
-    for shown, opacity in ((left_out, 1), (~left_out, 0.3)):
+    for shown, opacity in ((left_out, 1), (~left_out, FAINT)):
         cells = np.full((rows, columns), np.nan)
         cells.flat[np.flatnonzero(shown)] = votes[shown]
         squares.append(marks.heatmap(*edges, cells, limits, opacity=opacity, **style))
     across, up = (axis("", ends, visible=False) for ends in ((0, columns), (rows, 0)))
     return Panel(squares, across, up, "Each tree's vote (solid if it never saw the row)")
-
-
-def error_panel(errors: np.ndarray, B: int, most_trees: int, measure: str) -> Panel:
-    """`errors` is (2, trees): out of bag, then test. The curves stop at B."""
-    sizes, drawn = np.arange(1, B + 1), []
-    styles = {"out of bag": theme.VALIDATION, "test": theme.TEST}
-    for curve, (name, colour) in zip(errors, styles.items(), strict=True):
-        drawn.append(marks.line(sizes, curve[:B], name, colour, width=2))
-        drawn.append(marks.points([B], curve[[B - 1]], "", colour, size=9, opacity=1))
-    across = axis("trees, B", (0.8, 1.3 * most_trees), log=True)
-    return Panel(drawn, across, axis(measure, (0, 1.1 * errors.max() or 1)))

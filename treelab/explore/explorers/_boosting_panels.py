@@ -1,4 +1,4 @@
-"""One moment of boosting: the fit so far, what it leaves to the next tree, and the errors."""
+"""One moment of boosting: the fit so far, and what it leaves to the next tree."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -44,8 +44,6 @@ def map_panels(step: Step, quick: Surface | None = None) -> list[Panel]:
     fit = surface_panel(step.model, step.X, step.y, grid_size=90, quick=quick)
     fit.marks[0] = marks.without_colour_bar(fit.marks[0])
     if not hasattr(step.model, "classes_"):
-        # One colour for every rim is quicker for the browser to draw.
-        fit.marks[1]["marker"]["line"] = {"color": "rgba(0,0,0,0.45)", "width": 0.7}
         fit.marks.append(_colour_strip(marks.extent(step.y), theme.COLOUR_SCALE))
     across, up = (Scale.of(step.X[c.name], c.levels or None) for c in step.model.columns_)
 
@@ -90,27 +88,6 @@ def profile_panels(step: Step, name: str, of_class: Any = None) -> list[Panel]:
         Panel(fit, across.axis(), axis(outcome, marks.padded(step.truth))),
         Panel(rest, across.axis(), axis("residual", (-reach, reach))),
     ]
-
-
-def error_panel(
-    errors: np.ndarray, B: int, most_trees: int, forest: float, ceiling: float, metric: str
-) -> Panel:
-    """`errors` is (2, trees): training, then test. The curves are faint beyond B."""
-    trees, best = np.arange(1, errors.shape[1] + 1), int(errors[1].argmin())
-    drawn = [marks.rule(x=B, dash="solid", width=1, colour=theme.EDGE)]
-    colours = [theme.TRAIN, theme.TEST]
-    for curve, name, colour in zip(errors, ("training", "test"), colours, strict=True):
-        ahead = marks.line(trees[B - 1 :], curve[B - 1 :], "", theme.translucent(colour, 0.45))
-        drawn += [ahead, marks.line(trees[:B], curve[:B], name, colour, width=3.5)]
-    ends = (0.85, 1.2 * most_trees)
-    drawn.append(marks.line(ends, [forest] * 2, "forest", theme.GREEN, width=2, dash="dot"))
-    drawn.append(marks.points([B, B], errors[:, B - 1], "", colours, size=11, opacity=1))
-    title = "Error"
-    if len(trees) == most_trees:  # Until then, the best may be still to come.
-        drawn.append(marks.ring(best + 1, errors[1, best], size=17))
-        title += f", and the best B: {best + 1:,}"
-    top = max(ceiling, 1.05 * errors.max())  # A model can end up worse than no model at all.
-    return Panel(drawn, axis("trees, B", ends, log=True), axis(metric, (0, top)), title)
 
 
 def _colour_strip(limits: Limits, colours: list[Any]) -> Mark:

@@ -9,12 +9,8 @@ from ipywidgets import Widget
 import treelab as tl
 from treelab.evaluate.growth import error_curve_on
 from treelab.explore import Click, Explorer, View, controls
-from treelab.explore.explorers._bagging_panels import (
-    curve_panel,
-    error_panel,
-    row_places,
-    votes_panel,
-)
+from treelab.explore.explorers._bagging_panels import FAINT, curve_panel, row_places, votes_panel
+from treelab.explore.explorers._error_curves import MOST_TREES, error_panel
 from treelab.explore.explorers._penguins import SPECIES
 from treelab.explore.staged import Replay
 from treelab.plots import marks
@@ -22,7 +18,8 @@ from treelab.plots.fits import surface_panel
 from treelab.plots.panel import ABOVE, Panel, arrange
 from treelab.plots.text import count, number
 
-MOST_TREES = 1000
+# One row is a whole point of error, so some seeds wander. This one follows the average of many.
+SEED = 19
 
 
 class BaggingExplorer(Explorer):
@@ -35,7 +32,7 @@ class BaggingExplorer(Explorer):
     cache_size = 16  # A bag of a thousand full trees is large.
 
     def make_controls(self) -> dict[str, Widget]:
-        B = controls.log_int_slider("Trees B", 25, 1, MOST_TREES)
+        B = controls.log_int_slider("Trees B", 100, 1, MOST_TREES)
         return {"B": B, "play": controls.play(B), "alone": controls.checkbox("Show tree B alone")}
 
     def start(self) -> None:
@@ -47,9 +44,8 @@ class BaggingExplorer(Explorer):
 
     def draw(self, B: int, alone: bool) -> Iterator[View]:
         kind = tl.BaggingClassifier if self.data.has_classes else tl.BaggingRegressor
-        for bag in self.grow(
-            kind(n_estimators=MOST_TREES, random_state=0), sizes=(100, 300, 500, 750)
-        ):
+        whole = kind(n_estimators=MOST_TREES, random_state=SEED)
+        for bag in self.grow(whole, sizes=(100, 300, 500, 750)):
             yield self.picture(bag, min(B, bag.n_estimators), alone)
 
     def picture(self, bag: Any, B: int, alone: bool) -> View:
@@ -73,8 +69,8 @@ class BaggingExplorer(Explorer):
             + self.verdict(bag, y.iloc[row], votes, votes[left_out[:, row]])
         )
         measure = "error (%)" if self.data.has_classes else "RMSE"
-        below = [ABOVE, error_panel(errors, B, MOST_TREES, measure)]
-        figure = arrange([chart, squares], below, heights=[44, 56], height=self.height)
+        below = [ABOVE, error_panel(errors, ["out of bag", "test"], B, measure, 0)]
+        figure = arrange([chart, squares], below, heights=[40, 60], height=self.height)
         return View(figure, sentence, self.data.code(bag.first(B)))
 
     def nearest(self, places: np.ndarray) -> int:
@@ -119,7 +115,7 @@ class BaggingExplorer(Explorer):
             panel = curve_panel(bag, X, y, surface)
         panel.title = f"The average of {count(B, 'tree')}"
         if alone:
-            panel.title = f"Tree {B:,} and its resample"
+            panel.title = f"Tree {B:,} (solid if it never saw the row)"
             for dots in (mark for mark in panel.marks if "customdata" in mark):
-                dots["marker"]["opacity"] = np.where(left_out[dots["customdata"]], 0.2, 1)
+                dots["marker"]["opacity"] = np.where(left_out[dots["customdata"]], 1, FAINT)
         return panel

@@ -11,13 +11,14 @@ from ipywidgets import Widget
 import treelab as tl
 from treelab.evaluate.growth import error_curve_on
 from treelab.explore import Click, Explorer, View, controls
-from treelab.explore.explorers._boosting_panels import Step, error_panel, map_panels, profile_panels
+from treelab.explore.explorers._boosting_panels import Step, map_panels, profile_panels
+from treelab.explore.explorers._error_curves import ENDS, MOST_TREES, error_panel
 from treelab.explore.explorers._penguins import MASS
 from treelab.explore.staged import Replay
+from treelab.plots import marks, theme
 from treelab.plots.panel import Panel, arrange
 from treelab.plots.text import count, metric_title, number
 
-MOST_TREES = 1000
 # Seconds of growing: before a slow fit shows its first trees, and between its later views. A fit
 # that will reach B within the longer wait shows nothing early, which would only delay it.
 FIRST_WAIT, LATER_WAIT = 0.02, 0.3
@@ -103,10 +104,15 @@ class BoostingExplorer(Explorer):
         metric = metric_title(self.metric)
 
         fit, residuals = self.step_panels(model, replay, of_class)
-        curves = error_panel(errors, B, MOST_TREES, forest, self.ceiling, metric)
+        curves = error_panel(errors, ["training", "test"], B, metric, self.ceiling)
+        curves.marks.append(marks.line(ENDS, [forest] * 2, "forest", theme.GREEN, dash="dot"))
+        curves.title, best = "Error", errors[1].argmin()
+        if grown.n_estimators == MOST_TREES:  # Until then, the best may be still to come.
+            curves.marks.append(marks.ring(best + 1, errors[1, best], size=17))
+            curves.title += f", and the best B: {best + 1:,}"
         fit.title = f"The fit after {count(B, 'tree')}"
         residuals.title = f"Residuals, and tree {B + 1:,}"
-        widths = [23, 21, 24] if len(self.data.predictors) == 2 else None
+        widths = [25, 21, 26] if len(self.data.predictors) == 2 else None
         figure = arrange([fit, residuals, curves], widths=widths, height=self.height)
 
         train, test = (number(e * (e > NOTHING * self.ceiling)) for e in errors[:, B - 1])

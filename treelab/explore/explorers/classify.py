@@ -11,9 +11,9 @@ from treelab.explore import Click, Explorer, View, controls
 from treelab.explore.explorers._penguins import SPECIES
 from treelab.models.nodes import Node
 from treelab.plots import marks, theme
-from treelab.plots.nodes import hover_text
-from treelab.plots.panel import Mark, Panel, arrange, axis
-from treelab.plots.partition import partition_panel, rectangles
+from treelab.plots.nodes import details
+from treelab.plots.panel import Panel, arrange, axis
+from treelab.plots.partition import partition_panel
 from treelab.plots.scales import Scale, row_points
 from treelab.plots.scores import roc_panel
 from treelab.plots.text import count, shorten
@@ -92,11 +92,12 @@ class ClassifyExplorer(Explorer):
     ) -> Panel:
         """Every row sets the axes, so that they hold still, but only those scored are drawn."""
         table = self.data.table
-        panel = partition_panel(tree, table, marked=chosen, title="Flagged leaves, outlined")
+        panel = partition_panel(tree, table, marked=chosen, names=letters)
+        panel.title = "Flagged leaves, outlined"
         across, up = (Scale.of(table[name]) for name in self.data.predictors)
-        panel.marks = [mark for mark in panel.marks if mark.get("mode") != "markers"]
-        panel.marks += row_points(X, across, up, y, classes=tree.classes_)
-        panel.marks.append(region_letters(tree, letters, across, up))
+        *under, lettering = panel.marks
+        under = [mark for mark in under if mark.get("mode") != "markers"]
+        panel.marks = [*under, *row_points(X, across, up, y, classes=tree.classes_), lettering]
         return panel
 
 
@@ -107,35 +108,16 @@ def shares_panel(
     shares = np.array([leaf.shares for leaf in leaves])
     ranked = np.argsort(-shares[:, sought], kind="stable")
     colours = theme.class_colours(tree.classes_)
-    corners, fills, texts = [], [], []
+    corners, fills, owners = [], [], []
     for place, i in enumerate(ranked):
         left = 0.0
         for k in sorted(np.flatnonzero(shares[i]), key=lambda k: k != sought):
             corners.append((left, left + shares[i, k], place - 0.36, place + 0.36))
             fills.append(theme.translucent(colours[k], 1 if k == sought else 0.3))
-            texts.append(hover_text(tree, leaves[i]))
+            owners.append(leaves[i])
             left += shares[i, k]
-    hover = {"hovertext": texts, "hovertemplate": "%{hovertext}<extra></extra>"}
-    bars = marks.boxes(corners, fills, {"width": 0}, **hover)
+    bars = marks.boxes(corners, fills, {"width": 0}, **details(tree, owners, "shares"))
     bar = marks.rule(x=threshold, colour=theme.HIGHLIGHT, dash="solid", width=3)
     across = axis("share", (-0.02, 1.02), **HALVES)
     up = axis("leaf", (len(leaves) - 0.5, -0.5), labels=[letters[leaves[i].id] for i in ranked])
     return Panel([bars, bar], across, up, "Training shares")
-
-
-def region_letters(tree: Any, letters: dict[int, str], across: Scale, up: Scale) -> Any:
-    """Each leaf's letter in the top left corner of its region, where there is room for it."""
-    regions = rectangles(tree.node_list_, across, up)
-
-    def draw(width: float, height: float) -> list[Mark]:
-        dx, dy = 9 * np.ptp(across.limits) / width, 9 * np.ptp(up.limits) / height
-        places = {
-            letter: (left + dx, top - dy)
-            for leaf, letter in letters.items()
-            for left, right, bottom, top in regions[leaf]
-            if right - left > 1.5 * dx and top - bottom > 1.5 * dy
-        }
-        x, y = np.reshape([*places.values()], (-1, 2)).T
-        return [marks.labels(x, y, places, textfont={"weight": 700}, meta="")]
-
-    return draw

@@ -60,7 +60,7 @@ class SizeExplorer(Explorer):
         for (name, colour), errors, all_errors in zip(roles, own, unlimited, strict=True):
             sizes, all_sizes = np.arange(len(errors)) + 1, np.arange(len(all_errors)) + 1
             drawn += [
-                marks.line(all_sizes, all_errors, "", theme.translucent(colour, 0.55), width=1.5),
+                marks.line(all_sizes, all_errors, "", colour, width=1.3),
                 marks.line(sizes, errors, name, colour, width=3),
                 marks.ring(len(errors), errors[-1], colour=colour, size=13),
             ]
