@@ -2,13 +2,14 @@
 
 import asyncio
 import copy
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import treelab as tl
-from treelab.explore import Explorer, LessonData, View, as_table, controls
+from treelab.explore import Explorer, LessonData, View, as_table, controls, steps
 from treelab.explore.steps import MOST_UNFINISHED, Cache
 from treelab.saving import ASLEEP, forget_explorers
 
@@ -55,13 +56,12 @@ def test_gradual_drawing_starts_at_once_and_is_abandoned_when_a_control_moves():
 
 def test_an_error_is_shown_until_the_next_good_view():
     explorer = Counting()
-    live = explorer.widget.children[-1]
     explorer.controls["n"].value = 7
-    assert live.frame["error"] == "ValueError: Not seven."
+    assert explorer.frame["error"] == "ValueError: Not seven."
     assert isinstance(explorer.error, ValueError)
     explorer.controls["n"].value = 2
-    assert (live.frame["error"], explorer.error) == ("", None)
-    assert live.frame["sentence"] == ["", "2", " of ", "2", ""]
+    assert (explorer.frame["error"], explorer.error) == ("", None)
+    assert explorer.frame["sentence"] == ["", "2", " of ", "2", ""]
 
 
 def test_a_new_split_changes_the_rows_and_the_seed_until_reset():
@@ -93,6 +93,31 @@ def test_abandoned_work_resumes_but_failed_work_starts_again():
     with pytest.raises(ZeroDivisionError):
         list(cache.resume("failing", lambda: (1 / n for n in (1, 0))))
     assert list(cache.resume("failing", lambda: iter([5]))) == [5]
+
+
+def test_work_that_another_reader_finishes_still_ends_on_its_last_result():
+    cache = Cache(2)
+    first = cache.resume("key", lambda: iter([1, 2, 3]))
+    assert next(first) == 1
+    assert list(cache.resume("key", lambda: iter([]))) == [1, 2, 3]
+    assert list(first) == [3]
+
+
+@pytest.mark.parametrize(("running", "rests"), [(0.02, 0), (0.005, 3)])
+def test_work_ahead_rests_only_if_it_has_had_to_queue_for_a_processor(monkeypatch, running, rests):
+    clocks = {"perf_counter": 0.0, "thread_time": 0.0}
+    for name in clocks:
+        monkeypatch.setattr(steps, name, partial(clocks.get, name))
+
+    def work():
+        for _ in range(10):
+            clocks["perf_counter"] += 0.02
+            clocks["thread_time"] += running
+            yield
+
+    for pause in steps.Courtesy().paced(work()):
+        clocks["perf_counter"] += pause
+    assert clocks["perf_counter"] == pytest.approx(0.2 + rests * steps.REST)
 
 
 def test_only_so_much_unfinished_work_is_kept():
@@ -137,10 +162,21 @@ def test_work_ahead_follows_the_views_gives_way_and_fails_quietly():
     asyncio.run(asyncio.wait_for(in_a_kernel(), 30))
 
 
-@pytest.mark.parametrize(("step", "readout"), [(1, ",.0f"), (0.5, ",.1f"), (0.025, ",.3f")])
-def test_a_slider_reads_out_as_many_decimals_as_its_step_has(step, readout):
+@pytest.mark.parametrize(("step", "label"), [(1, "1"), (0.5, "1.0"), (0.025, "1.000")])
+def test_a_slider_reads_out_as_many_decimals_as_its_step_has(step, label):
     slider = controls.slider("x", 1, 0, 5, step)
-    assert (type(slider.value), slider.readout_format) == (type(step), readout)
+    assert (slider.value, slider.label, slider.options[-1][1]) == (1, label, 5)
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [("7", 7), (" 1,200 ", 1200), ("7.6", 8), ("-3", 1), ("1e999", 2000), ("off", None)]
+    + [(nonsense, 10) for nonsense in ("", "nan", "0,5", "12 trees")],
+)
+def test_what_is_typed_is_used_or_else_changes_nothing(typed, value):
+    slider = controls.step_slider("B", 10, {"1": 1, "10": 10, "2,000": 2000, "off": None})
+    slider.type(typed)
+    assert (slider.value, slider.label) == (value, f"{value:,}" if value else "off")
 
 
 def test_log_sliders_hold_real_round_values_and_take_any_other():
@@ -218,6 +254,43 @@ def test_the_outcome_suits_the_explorer(y, outcome, has_classes, values):
 def test_bad_data_is_refused_with_its_cause(X, y, message):
     with pytest.raises(ValueError, match=message):
         data_for(X, y, axes=2)
+
+
+@pytest.mark.parametrize(("told", "has_classes"), [(None, True), ("number", False)])
+def test_a_rating_is_a_number_if_the_explorer_is_told_so(told, has_classes):
+    X, rating = np.arange(60.0)[:, None], np.arange(60) % 10 + 1
+    data = Counting(X, rating, outcome=told).data
+    assert data.has_classes == has_classes
+    assert any('outcome="number"' in note for note in data.notes) == has_classes
+
+
+@pytest.mark.parametrize("by_name", [False, True])
+def test_groups_stay_whole_in_every_split_and_fold_and_are_no_predictor(by_name):
+    rng, patient = np.random.default_rng(0), np.repeat(np.arange(60), 8)
+    X, y = pd.DataFrame({"height": rng.normal(size=60)[patient]}), rng.normal(size=60)[patient]
+    X, groups = (X.assign(patient=patient), "patient") if by_name else (X, patient)
+    explorer = Counting(X, y, groups=groups)
+    explorer.buttons["New split"].click()
+    data = explorer.data
+    assert data.predictors == ["height"]
+    assert not set(data.y) & set(data.y_test)
+    assert not any(set(data.y.iloc[a]) & set(data.y.iloc[b]) for a, b in data.folds(5))
+    exec(explorer.view.code, names := {"tl": tl, "X": X, "y": y, "groups": groups})
+    assert names["test"].index.equals(data.y_test.index)
+
+
+@pytest.mark.parametrize(
+    ("told", "message"),
+    [
+        ({"groups": "ward"}, "no column 'ward'"),
+        ({"groups": range(29)}, "30 rows but groups has 29"),
+        ({"outcome": "numeric"}, '"number" or "class"'),
+        ({"outcome": "class"}, "looks continuous"),
+    ],
+)
+def test_bad_groups_or_a_bad_kind_of_outcome_are_refused(told, message):
+    with pytest.raises(ValueError, match=message):
+        Counting(np.eye(30), np.arange(30) / 7, **told)
 
 
 def test_an_unnamed_outcome_does_not_clash_with_a_predictor_named_y():

@@ -22,12 +22,12 @@ from tools.lessons import is_figure
 from treelab.workbook.launch import lab_command
 
 LAPTOP = ViewportSize(width=1280, height=720)
-PATIENCE = 90  # Seconds. Generous, as only a failure waits this long.
+PATIENCE = 25  # Seconds. Generous, as only a failure waits this long.
 PANEL = "jupyterapp.shell.currentWidget"
 SHOWN = ".jp-NotebookPanel:not(.lm-mod-hidden)"
 # A committed picture looks just like a live explorer, so it says that it is not one.
-STILL = """.treelab-live details { display: none }
-.treelab-live::after { content: "This is a picture. Run the cell to use the controls.";
+STILL = """.treelab-live :is(details, .save) { display: none }
+.treelab-live::after { content: "This is a picture. Choose Run ▸ Run All Cells to use the controls.";
     display: block; padding: 0 12px 4px; font-size: 12px; color: var(--jp-brand-color1) }"""
 
 
@@ -118,10 +118,13 @@ class Lab:
 
     def show(self, figure: Locator) -> Locator:
         """Scroll to a figure, and wait until it is drawn."""
-        centre = "element => element.scrollIntoView({block: 'center'})"
-        figure.evaluate(centre)
+        # JupyterLab may scroll away again, and a figure out of sight need not be drawn.
+        drawn = """figure => {
+            figure.scrollIntoView({block: "center"});
+            return figure.querySelector(".treelab-live[data-painted], .js-plotly-plot:not(.figure)");
+        }"""
+        self.page.wait_for_function(drawn, arg=figure.element_handle())
         figure.locator(".main-svg").first.wait_for()
-        figure.evaluate(centre)
         return figure
 
     @contextmanager
@@ -136,13 +139,22 @@ class Lab:
 
     def drag(self, explorer: Locator, label: str, share: float) -> None:
         """Drag the first slider whose label holds `label` to `share` (0 to 1) of its length."""
-        slider = explorer.locator(".widget-slider", has_text=label).first
-        track = box(slider.locator(".noUi-base"))
         with self.repaint(explorer):
-            slider.locator(".noUi-handle").hover()
-            self.page.mouse.down()
-            self.page.mouse.move(track["x"] + share * track["width"], track["y"], steps=5)
-            self.page.mouse.up()
+            self.slide(explorer.locator(".widget-slider", has_text=label).first, share)
+
+    def slide(self, slider: Locator, share: float) -> None:
+        """Like `drag`, but with no wait for the figure."""
+        slider.locator(".noUi-handle").hover()
+        track = box(slider.locator(".noUi-base"))
+        self.page.mouse.down()
+        self.page.mouse.move(track["x"] + share * track["width"], track["y"], steps=2)
+        self.page.mouse.up()
+
+    def type(self, slider: Locator, text: str) -> None:
+        """Type over the number beside a slider. A newline is the Enter key."""
+        slider.locator(".widget-readout").click()
+        self.page.keyboard.press("ControlOrMeta+a")
+        self.page.keyboard.type(text)
 
     def press(self, explorer: Locator, label: str) -> None:
         with self.repaint(explorer):
@@ -154,16 +166,19 @@ class Lab:
 
     def click(self, explorer: Locator, x: Any, y: Any, panel: int = 0) -> None:
         """Click at a point given in the data's units."""
-        to_pixels = """(figure, [x, y, number]) => {
+        with self.repaint(explorer):
+            self.page.mouse.click(*self.pixels(explorer, x, y, panel), delay=100)
+
+    def pixels(self, explorer: Locator, x: Any, y: Any, panel: int = 0) -> list[float]:
+        """Where in the window a point of the data is drawn."""
+        convert = """(figure, [x, y, number]) => {
             const across = figure._fullLayout[`xaxis${number}`];
             const up = figure._fullLayout[across.anchor.replace("y", "yaxis")];
             const { left, top, width } = figure.getBoundingClientRect();
             const along = (axis, at) => (axis._offset + axis.d2p(at)) * width / figure.offsetWidth;
             return [left + along(across, x), top + along(up, y)];
         }"""
-        pixels = explorer.locator(".figure").evaluate(to_pixels, [x, y, panel + 1 if panel else ""])
-        with self.repaint(explorer):
-            self.page.mouse.click(*pixels, delay=100)
+        return explorer.locator(".figure").evaluate(convert, [x, y, panel + 1 if panel else ""])
 
     def sentence(self, explorer: Locator) -> str:
         return explorer.locator(".sentence").inner_text()

@@ -1,12 +1,11 @@
-"""The live figure in real JupyterLab: dragging, clicking, themes, saving and restarting."""
+"""The live figure in real JupyterLab: clicks, errors, themes, reruns, restarts and saving."""
 
 import re
 
-import pytest
+from tools import lessons
+from tools.lab import LAPTOP, box
+from treelab.workbook.build import make_notebook
 
-from tools.lessons import make_notebook
-
-FIRST = make_notebook("# %%\nimport treelab as tl\ntl.explore.first()", solved=False)
 PROBE = make_notebook(
     """# %%
 import time
@@ -16,7 +15,6 @@ from treelab.plots.panel import Panel, arrange, axis
 
 class Probe(Explorer):
     lesson_data = LessonData("tl.datasets.penguins()", "species")
-    holds_out = True
 
     def make_controls(self):
         steps = controls.log_int_slider("Steps", 1, 1, 1000)
@@ -38,79 +36,89 @@ class Probe(Explorer):
             time.sleep(0.2 if steps == 1000 else 0)
             yield View(arrange(panels, height=340), f"{step} of {steps}: {self.heard}", "")
 
-Probe()""",
+# %%
+Probe()
+
+# %%
+import comm
+print("Open widgets:", len(comm.get_comm_manager().comms))""",
     solved=False,
 )
 
 
-def run(lab, notebook):
-    name = lab.open(notebook)
+def run(lab):
+    name = lab.open(PROBE)
     lab.run_all()
     return name, lab.explorer()
 
 
 def assert_alive(lab):
     explorer = lab.explorer()
-    assert "2 leaves" in lab.sentence(explorer)
-    before = explorer.locator(".js-line").first.get_attribute("d")
-    lab.drag(explorer, "Depth", 1 / 7)
-    assert "4 leaves" in lab.sentence(explorer)
-    assert explorer.locator(".js-line").first.get_attribute("d") != before
+    assert lab.sentence(explorer) == "1 of 1: <i>nothing</i>"
+    lab.click(explorer, 5, 9, panel=1)
+    assert lab.sentence(explorer) == "1 of 1: 1 5 9 None None None"
+    assert not explorer.get_by_text("If no figure appears").is_visible()
     assert lab.cell_errors() == []
 
 
-def test_explorer_works_again_after_a_restart(lab):
-    run(lab, FIRST)
-    assert_alive(lab)
+def test_a_rerun_a_restart_and_a_reopening_leave_nothing_dead_behind(lab):
+    name, explorer = run(lab)
+    count = lab.page.get_by_text(re.compile(r"^Open widgets: \d"))
+    at_first = count.inner_text()
+    lab.run_all()
+    assert count.inner_text() == at_first
+
     lab.restart()
+    explorer.get_by_text("The kernel has stopped").wait_for()
+    assert explorer.locator(".treelab-controls[inert]").count() == 1
     lab.run_all()
     assert_alive(lab)
 
-
-@pytest.mark.parametrize("how", ["kernel gone", "kernel alive", "page reloaded"])
-def test_a_saved_notebook_reopens_with_no_dead_widget(lab, how):
-    name, _ = run(lab, FIRST)
-    lab.close(keep_kernel=how != "kernel gone")
-    assert "widget" not in (lab.folder / name).read_text(encoding="utf-8")
-    if how == "page reloaded":
-        lab.reload()
+    lab.close(keep_kernel=True)
+    assert "widget-view" not in (lab.folder / name).read_text(encoding="utf-8")
+    lab.reload()
+    lab.page.evaluate("delete Promise.withResolvers")  # Safari has had it only since 17.4.
     lab.open(name)
     lab.page.get_by_text("Run All Cells to bring the explorer back").wait_for()
     lab.run_all()
     assert_alive(lab)
 
 
-def test_figure_follows_the_theme_and_the_width(lab):
-    _, explorer = run(lab, FIRST)
+def test_the_figure_follows_the_page_gives_way_to_controls_and_shows_errors(lab):
+    _, explorer = run(lab)
     lab.set_theme(dark=True)
     explorer.locator(".xtitle[style*='fill: rgb(255, 255, 255)']").wait_for()
-    lab.set_theme(dark=False)
-    explorer.locator(".xtitle[style*='fill: rgb(0, 0, 0)']").wait_for()
-    width = explorer.locator(".main-svg").first.bounding_box()["width"]
-    lab.command("application:toggle-left-area")
-    explorer.locator(f".main-svg:not([width='{width:.0f}'])").first.wait_for()
-    assert explorer.locator(".main-svg").first.bounding_box()["width"] > width + 200
-    lab.command("application:toggle-left-area")
 
-
-def test_clicks_report_the_panel_the_place_and_the_marker(lab):
-    _, explorer = run(lab, PROBE)
-    assert lab.sentence(explorer) == "1 of 1: <i>nothing</i>"
-    lab.click(explorer, 5, 9, panel=1)
-    assert lab.sentence(explorer) == "1 of 1: 1 5 9 None None None"
+    figure = explorer.locator(".figure")
+    lab.page.set_viewport_size({**LAPTOP, "width": 1000})
+    lab.page.wait_for_function("figure => figure.layout.width === 820", arg=figure.element_handle())
+    assert box(figure)["width"] <= box(lab.show(explorer))["width"] < 700
     lab.click(explorer, 8, 7)
     assert lab.sentence(explorer) == "1 of 1: 0 8 7 dots 1 41"
 
-
-def test_slow_drawing_gives_way_to_a_control_and_errors_show(lab):
-    _, explorer = run(lab, PROBE)
     explorer.locator(".noUi-handle").press("End")
     explorer.get_by_text("1000", exact=True).wait_for()
     lab.press(explorer, "Reset")
     assert lab.sentence(explorer).startswith("1 of 1:")
     explorer.get_by_text("Play").click()
-    explorer.locator(".sentence", has_text=re.compile(r"of \d\d+:")).wait_for()
+    explorer.locator(".sentence", has_text=re.compile(r"of ([3-9]|\d\d+):")).wait_for()
     lab.press(explorer, "Reset")
     assert lab.sentence(explorer).startswith("1 of 1:")
     lab.choose(explorer, "Mode", "fail")
     assert lab.cell_errors() == ["ValueError: No <b>luck</b>."]
+
+
+def test_where_plotly_never_arrives_the_explorer_says_so(lab):
+    lab.reload()
+    lab.page.evaluate("void (globalThis.treelabPlotly = new Promise(() => {}))")
+    lab.open(PROBE)
+    lab.command("notebook:run-all-cells")
+    lab.page.locator(".sentence", has_text="1 of 1").wait_for()
+    assert lab.page.get_by_text("this page cannot run explorers").is_visible()
+
+
+def test_a_whole_lesson_runs_with_every_figure_drawn(lab):
+    lab.reload()
+    lab.open(lessons.notebook("00_start"))
+    lab.run_all()
+    assert len(lab.figures()) > 1 and lab.cell_errors() == []

@@ -6,6 +6,7 @@ import pytest
 import treelab as tl
 from treelab.exercises.lessons import bagging
 from treelab.explore import Click
+from treelab.explore.explorers.bagging import SEED
 from treelab.plots.arrays import unpack
 
 PENGUINS, MASS = tl.datasets.penguins().dropna(), "body_mass_g"
@@ -112,7 +113,7 @@ def test_the_explorers_votes_are_the_out_of_bag_prediction_and_its_goal_can_be_m
     explorer = tl.explore.bagging()
     explorer.controls["B"].value = 1000
     X, y = explorer.data.X, explorer.data.y.to_numpy()
-    bag = tl.BaggingClassifier(n_estimators=1000, random_state=0).fit(X, y)
+    bag = tl.BaggingClassifier(n_estimators=1000, random_state=SEED).fit(X, y)
     assert f"{bag.oob_error_:.1%} out of bag" in explorer.view.sentence
     wrong = 1 - bag.score(explorer.data.X_test, explorer.data.y_test)
     assert f"{wrong:.1%} on test rows" in explorer.view.sentence

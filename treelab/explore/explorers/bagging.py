@@ -32,6 +32,8 @@ class BaggingExplorer(Explorer):
     cache_size = 16  # A bag of a thousand full trees is large.
 
     def make_controls(self) -> dict[str, Widget]:
+        if self.data.groups:
+            self.data.notes.append("Trees draw rows, not groups, so trust the test error alone.")
         B = controls.log_int_slider("Trees B", 100, 1, MOST_TREES)
         return {"B": B, "play": controls.play(B), "alone": controls.checkbox("Show tree B alone")}
 
