@@ -13,31 +13,29 @@ import treelab as tl
 from benchmarks import tasks
 from benchmarks.report import ms, print_table, seconds
 from treelab.explore import Explorer
+from treelab.explore.controls import put
 
 
-def new_values(control: Any) -> list[Any]:
+def new_values(explorer: Explorer, name: str) -> list[Any]:
     """Up to eight values from one end of a control to the other, apart from the one it has."""
-    if hasattr(control, "options"):
-        values = [value for _, value in control.options]
-    elif hasattr(control, "step"):
-        values = np.arange(control.min, control.max + control.step / 2, control.step).tolist()
-    else:
-        values = [False, True]
+    values = [value for _, value in explorer.options()[name]]
     places = np.unique(np.linspace(0, len(values) - 1, 8).round().astype(int))
-    return [values[place] for place in places if values[place] != control.value]
+    return [values[place] for place in places if values[place] != explorer.values[name]]
 
 
 def answer(explorer: Explorer, move: Callable[[], object]) -> tuple[float, float, float]:
     """Seconds to the first view, to the last, and of the longest step taken in the background."""
 
     async def in_a_kernel() -> tuple[float, float, float]:
+        frames = explorer._live.frame["number"]
         first = last = seconds(move)
         steps, going = [0.0], True
         while going:
-            drawing, start = explorer._drawing, time.perf_counter()
-            going = explorer._advance(explorer._steps)
+            is_waiting, drawing = explorer._live.frame["number"] == frames, explorer._drawing
+            start = time.perf_counter()
+            going = explorer._advance(explorer._steps) is not None
             steps.append(time.perf_counter() - start)
-            last += steps[-1] * drawing
+            first, last = first + steps[-1] * is_waiting, last + steps[-1] * drawing
         return first, last, max(steps)
 
     return asyncio.run(in_a_kernel())
@@ -51,7 +49,7 @@ def answers(name: str) -> Iterator[list[str]]:
         if name == "boosting":  # Where the goals are set, and where it works ahead.
             answer(explorer, partial(setattr, explorer.controls["B"], "value", 500))
         if control := explorer.controls.get(label):
-            moves = [partial(setattr, control, "value", value) for value in new_values(control)]
+            moves = [partial(put, control, value) for value in new_values(explorer, label)]
         else:
             moves = [partial(explorer.buttons[label].click)]
         firsts, lasts, waits = zip(*(answer(explorer, move) for move in moves), strict=True)

@@ -53,8 +53,7 @@ def refit(rate=0.1):
 PRECOMPUTED = """
 control, views = explorer.controls[{name!r}], {{}}
 for key in {moves}:
-    place = "index" if hasattr(control, "options") else "value"
-    setattr(control, place, getattr(control, place) + key * getattr(control, "step", 1))
+    control.index += key
     views[control.value] = explorer.view
 explorer.draw = lambda **values: views[values[{name!r}]]
 """

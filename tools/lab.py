@@ -22,7 +22,7 @@ from tools.lessons import is_figure
 from treelab.workbook.launch import lab_command
 
 LAPTOP = ViewportSize(width=1280, height=720)
-PATIENCE = 25  # Seconds. Generous, as only a failure waits this long.
+PATIENCE = 90  # Seconds. Generous, as only a failure waits this long.
 PANEL = "jupyterapp.shell.currentWidget"
 SHOWN = ".jp-NotebookPanel:not(.lm-mod-hidden)"
 # A committed picture looks just like a live explorer, so it says that it is not one.

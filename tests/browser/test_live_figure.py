@@ -61,6 +61,12 @@ def assert_alive(lab):
     assert lab.cell_errors() == []
 
 
+def test_a_whole_lesson_runs_with_every_figure_drawn(lab):
+    lab.open(lessons.notebook("00_start"))
+    lab.run_all()
+    assert len(lab.figures()) > 1 and lab.cell_errors() == []
+
+
 def test_a_rerun_a_restart_and_a_reopening_leave_nothing_dead_behind(lab):
     name, explorer = run(lab)
     count = lab.page.get_by_text(re.compile(r"^Open widgets: \d"))
@@ -84,7 +90,7 @@ def test_a_rerun_a_restart_and_a_reopening_leave_nothing_dead_behind(lab):
     assert_alive(lab)
 
 
-def test_the_figure_follows_the_page_gives_way_to_controls_and_shows_errors(lab):
+def test_the_figure_follows_the_page_gives_way_to_controls_and_says_what_fails(lab):
     _, explorer = run(lab)
     lab.set_theme(dark=True)
     explorer.locator(".xtitle[style*='fill: rgb(255, 255, 255)']").wait_for()
@@ -107,18 +113,8 @@ def test_the_figure_follows_the_page_gives_way_to_controls_and_shows_errors(lab)
     lab.choose(explorer, "Mode", "fail")
     assert lab.cell_errors() == ["ValueError: No <b>luck</b>."]
 
-
-def test_where_plotly_never_arrives_the_explorer_says_so(lab):
-    lab.reload()
+    # Where plotly.js never arrives, as in a front end that gives each output a page of its own.
     lab.page.evaluate("void (globalThis.treelabPlotly = new Promise(() => {}))")
-    lab.open(PROBE)
     lab.command("notebook:run-all-cells")
     lab.page.locator(".sentence", has_text="1 of 1").wait_for()
     assert lab.page.get_by_text("this page cannot run explorers").is_visible()
-
-
-def test_a_whole_lesson_runs_with_every_figure_drawn(lab):
-    lab.reload()
-    lab.open(lessons.notebook("00_start"))
-    lab.run_all()
-    assert len(lab.figures()) > 1 and lab.cell_errors() == []
