@@ -16,12 +16,12 @@ class Bar(tqdm):
         return described(self.desc, self.n, self.total, self.format_dict["elapsed"])
 
 
-def described(label: str, done: int, total: int | None, seconds: float) -> str:
+def described(label: str, done: float, total: float | None, seconds: float) -> str:
     layout = "{desc} {percentage:3.0f}% |{bar:30}| " if total else "{desc}: "
     # A job's first steps include its setting up, so a forecast from them alone would be wild.
     can_forecast = total and (done >= total / 5 or (done >= total / 100 and seconds >= 15))
     layout += "{remaining} to go" if can_forecast else "{elapsed} so far"
-    return tqdm.format_meter(done, total, seconds, prefix=label, bar_format=layout)
+    return tqdm.format_meter(done, total or 0, seconds, prefix=label, bar_format=layout)
 
 
 @contextmanager

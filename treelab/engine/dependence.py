@@ -69,7 +69,7 @@ def reached_leaves(
     """Leaves, each with a block and a set of its rows. A free split sends rows both ways."""
     router, is_leaf = trees.router(blocks.points), trees.is_leaf
     is_free = np.isin(trees.column, [column for column, _ in axes])
-    on_grid = (box[:, 0] < box[:, 1]).all(axis=0)
+    on_grid = np.logical_and.reduce(box[:, 0] < box[:, 1])
 
     def going_left(node: Ints, block: Ints, sets: Ints) -> Ints:
         column = trees.column[node].astype(np.intp)

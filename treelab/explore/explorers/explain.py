@@ -60,7 +60,7 @@ class ExplainExplorer(Explorer):
         data, model = self.data, self.model(kind, without)
         predicted = self.remember((kind, without, target), lambda: self.predicted(model, target))
         explanation = tl.explain(model, data.X.iloc[[row]], target)
-        steps, baseline = explanation.iloc[0, :-1], explanation.iloc[0, -1]
+        steps, baseline = explanation.iloc[0].drop("baseline"), explanation["baseline"].item()
         outcome = explanation.attrs["outcome"] if data.has_classes else "prediction"
 
         # The axis holds still from row to row, unless a waterfall would overrun it.
@@ -73,7 +73,7 @@ class ExplainExplorer(Explorer):
         panels = [self.rows_panel(predicted, row, outcome), waterfall]
         figure = arrange(panels, widths=[38, 62], height=self.height)
 
-        largest, truth = steps.abs().idxmax(), data.y.iloc[row]
+        largest, truth = str(steps.abs().idxmax()), data.y.iloc[row]
         sentence = (
             f"From a baseline of {number(baseline)}, the {outcome} "
             f"for row {row} comes to {number(baseline + steps.sum())}. Its largest step is "
