@@ -36,6 +36,17 @@ def test_student_notebook_holds_no_solution(lesson):
 
 
 @each_lesson
+def test_every_prediction_has_a_guess_and_then_a_shut_fold(lesson):
+    cells = lessons.notebook(lesson).cells
+    prompts = [i for i, cell in enumerate(cells) if "Predict." in cell.source]
+    assert prompts
+    for i in prompts:
+        guess, fold = cells[i + 1 : i + 3]
+        assert guess.cell_type == "code" and "..." in guess.source
+        assert fold.metadata.get("jp-MarkdownHeadingCollapsed"), cells[i].source
+
+
+@each_lesson
 def test_student_notebook_reads_well_with_no_kernel(lesson):
     notebook = build.read(lessons.student_path(lesson))
     assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")

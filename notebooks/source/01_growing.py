@@ -107,8 +107,8 @@ tl.check("gain_by_hand", gain)
 # another array. `~` turns each answer round.
 
 # %%
-left = x < 185
-print(left, "picks", y[left], "and leaves", y[~left])
+short = x < 185
+print(short, "picks", y[short], "and leaves", y[~short])
 
 # %% [markdown]
 # `x` and `y` are arrays of the same length, and at least one row falls on each side. Return the gain,

@@ -435,7 +435,7 @@ tl.plot_lines(curve, x=ps, x_title="predictors, p", y_title="RMSE from the truth
 # average of many trees can pool what they know. Here are just 40 emails, with 57 predictors.
 
 # %%
-few, rest = tl.split(tl.datasets.spam(), strata="type", test_size=0.9905, random_state=0)
+few, rest = tl.split(tl.datasets.spam(), strata="type", test_size=4170, random_state=0)
 for model in tl.TreeClassifier(), tl.ForestClassifier(random_state=0):
     model.fit(few.drop(columns="type"), few["type"])
     print(

@@ -292,9 +292,10 @@ descent = tl.plot_lines(bowls, x=f, x_title="prediction, f", y_title="a row's lo
 steps = toy[["start", "prediction"]].to_numpy()
 losses = (toy[["y"]].to_numpy() - steps) ** 2 / 2
 for bowl, step, loss in zip(descent.data, steps, losses, strict=True):
-    ends = {"symbol": ["circle", "arrow"], "size": [11, 17], "angleref": "previous"}
-    line = {"color": bowl.line.color, "width": 5}
-    descent.add_scatter(x=step, y=loss, marker=ends, line=line, name="step", showlegend=False)
+    style = {"line": {"color": bowl.line.color, "width": 4}, "name": "step", "showlegend": False}
+    head = {"symbol": "arrow-wide", "size": 17, "angleref": "previous", "line_width": 0}
+    descent.add_scatter(x=step, y=loss, marker=head, **style)
+descent.add_vline(7, line={"dash": "dot", "width": 1}, annotation_text=" start")
 print("Total loss: {:.1f} before, {:.1f} after".format(*losses.sum(axis=0)))
 descent.update_traces(line_width=1.5, selector={"mode": "lines"}).update_yaxes(range=[-2, 46])
 

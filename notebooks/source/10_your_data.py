@@ -9,14 +9,16 @@
 #
 # - split data to match the way a model will be used;
 # - catch a leak;
-# - tune, test and explain a model on your own table;
+# - tune, test and explain a model on your own table, even if one class is rare;
 # - fit the same models in scikit-learn and R.
 #
-# The worked project takes about 40 minutes. Allow at least as long again for your own.
+# The worked project takes about 40 minutes, and its optional parts 20 more.
+# Allow at least as long again for your own.
 
 # %%
 from importlib.resources import files
 
+import numpy as np
 import pandas as pd
 
 import treelab as tl
@@ -61,7 +63,9 @@ print(f"Cross-validated RMSE:         {cv_rmse(everything):.0f}")
 # %% [markdown]
 # ### Question: a wonderful result
 #
-# On days that it never saw, one untuned tree is out by a handful of riders. What should you do next?
+# On days that it never saw, one untuned tree is out by a handful of riders.
+#
+# **Predict.** What should you do next?
 #
 # OPTIONS too_good
 
@@ -84,9 +88,10 @@ print(f"casual + registered equals bikers in {share:.0%} of rows")
 # not be there when the prediction is needed. Unlike the leak of section 9.2, no care with the split
 # can cure it, since the test rows leak too. Ask of every column: *would I know this in time?*
 #
-# ### Exercise: screen for leaks
+# ### Exercise: screen for leaks (optional)
 #
-# A leaking column often predicts suspiciously well alone. For each column of `train` except
+# A column that is too good to be true often predicts suspiciously well alone.
+# For each column of `train` except
 # `target`, fit `tl.TreeRegressor(max_depth=4)` to that one column. Return a dict from the column's
 # name to the tree's RMSE on `held`, a table with the same columns.
 
@@ -109,7 +114,8 @@ tl.check("solo_scores", solo_scores)
 # %% [markdown]
 # ## 10.3 The split is part of the question
 #
-# Drop the two leaking columns. The weather can stay, if we remember that in use it will be a
+# From now on we leave out `casual` and `registered`.
+# The weather can stay, if we remember that in use it will be a
 # forecast, and so a little less helpful than it is here.
 #
 # ### Question: rows or days?
@@ -132,9 +138,10 @@ print(f"Folds of hours: {cv_rmse(predictors, tl.kfold(train, folds=3, random_sta
 # %% [markdown]
 # The lower number answers an easier question: filling in an hour of a day that is mostly known.
 # Patients with several visits and pupils in one school set the same trap. Even our whole days are
-# easier than a true forecast, since the model has seen the weeks on both sides of them.
+# easier than a true forecast, since the model has seen the weeks on both sides of them. For that,
+# give `tl.split` and `tl.kfold` `order="day"` in place of `groups`: they then test only on later days.
 #
-# ### Exercise: split by time
+# ### Exercise: split by time (optional)
 #
 # To test a forecast, train on the past and test on the future. Return two DataFrames: `test` has
 # every row with one of the `n_last` greatest distinct values of `column`, and `train` has the rest.
@@ -214,7 +221,8 @@ models = {
 tl.plot_comparison(tl.compare(models, X, y, test[predictors], test["bikers"]))
 
 # %% [markdown]
-# Both ensembles beat the single tree. The linear model is far behind, since it fits one slope to
+# Both ensembles beat the single tree. The *constant* model, which always predicts the mean, shows what knowing nothing
+# would score. The linear model is far behind the trees, since it fits one slope to
 # the hour and no interactions. The intervals treat the hours as independent, which they are not,
 # so they are too narrow: do not make much of a small gap.
 #
@@ -244,7 +252,11 @@ tl.plot_partial_dependence(best, test, ["hr", "temp"])
 
 # %% [markdown]
 # The hour matters most by far, followed by the kind of day and the temperature. The model expects
-# its largest crowds on warm evenings. `temp` and `atemp` (what it feels like) are nearly the same
+# its largest crowds on warm evenings. On cold nights it dips a little *below zero*. A single tree or a
+# forest could not, as they average real counts, but boosting adds up corrections and knows no floor. In
+# use you would raise such predictions to 0, with `.clip(0)`.
+#
+# `temp` and `atemp` (what it feels like) are nearly the same
 # column, so each covers for the other, and both look less important than warmth is.
 
 # %%
@@ -325,24 +337,62 @@ GROUP = None  # a column whose rows belong together, such as "day", or None
 DROP = ["studyName", "Sample Number", "Individual ID", "Comments", "Region", "Stage"]
 
 # %%
+for name in [TARGET, *DROP, *([GROUP] if GROUP else [])]:
+    if name not in table:
+        raise ValueError(f"The table has no column {name!r}. Choose from {list(table)}.")
+
 mine = table.drop(columns=DROP).dropna(subset=[TARGET])
-keep_apart = {"groups": GROUP} if GROUP else {"strata": TARGET}
-my_train, my_test = tl.split(mine, **keep_apart, random_state=0)
-my_folds = tl.kfold(my_train, folds=5, **keep_apart, random_state=0)
+
+
+def keep_apart(rows):
+    """How to split: groups stay whole, and are dealt out by the rarest class that each holds."""
+    if not GROUP:
+        return {"strata": TARGET}
+    if not CLASSES:
+        return {"groups": GROUP}
+    rarity = rows[TARGET].value_counts().index.get_indexer(rows[TARGET])
+    rarest = rows.assign(rarity=rarity).groupby(GROUP, dropna=False)["rarity"].transform("max")
+    return {"groups": GROUP, "strata": rarest}
+
+
+my_train, my_test = tl.split(mine, **keep_apart(mine), random_state=0)
+my_folds = tl.kfold(my_train, folds=5, **keep_apart(my_train), random_state=0)
 
 my_predictors = [name for name in mine if name not in (TARGET, GROUP)]
 my_X, my_y = my_train[my_predictors], my_train[TARGET]
+test_X, test_y = my_test[my_predictors], my_test[TARGET]
 print(f"{len(my_train)} training rows, {len(my_test)} test rows, {len(my_predictors)} predictors")
+
+# %% [markdown]
+# With classes, count them before going on. If one is rare, as churn, fraud and default are, then a
+# model can be very accurate and never find it. The cell below looks for that, and later cells act on it.
+
+# %%
+rare = None
+if CLASSES:
+    if lopsided := set(my_y) ^ set(test_y):
+        raise ValueError(
+            f"The split left {lopsided} on one side only, as too few {'groups' if GROUP else 'rows'} "
+            "have it. Merge it with another class, or drop its rows."
+        )
+    shares = my_y.value_counts(normalize=True).loc[lambda share: share > 0]
+    print(", ".join(f"{label}: {share:.1%}" for label, share in shares.items()))
+    if shares.min() < 0.4 / len(shares):
+        rare = shares.idxmin()
+        print(
+            f"The class {rare} is rare. Never predicting it can be {1 - shares.min():.0%} accurate."
+        )
 
 # %% [markdown]
 # ### Explore
 #
 # Every explorer in the workbook takes your `X` and `y`. Give it only the training rows. It notes
-# under its figure what it did to them, such as sampling a long table. Its own test rows are drawn
-# at random, so if yours come in groups, trust the folds below instead.
+# under its figure what it did to them, such as sampling a long table.
 
 # %%
-tl.explore.dependence(my_X, my_y)
+tl.explore.dependence(
+    my_X, my_y, groups=my_train[GROUP] if GROUP else None, outcome="class" if CLASSES else "number"
+)
 
 # %% [markdown]
 # **Things to try.** Put another name in place of `dependence`.
@@ -355,6 +405,8 @@ tl.explore.dependence(my_X, my_y)
 # | Which predictors interact? | `dependence` |
 # | What does combining trees gain? | `bagging`, `forest`, `boosting` |
 # | Which settings, and which model? | `tuning`, `compare` |
+# | What does a threshold cost? | `threshold` |
+# | Which rows are hard, and why this prediction? | `adaboost`, `explain` |
 #
 # **Goal.** Find a model that beats the one this explorer starts with, and still does after three
 # new splits. On the stand-in table, a test RMSE under 320 is within reach on the first split.
@@ -362,8 +414,9 @@ tl.explore.dependence(my_X, my_y)
 # ### Tune
 #
 # These are rough grids. If a best value lies on an edge, widen that grid. A `max_features` with a
-# decimal point is a share of the predictors, so 1.0 is bagging. Scores are RMSE for amounts (lower
-# is better) and AUC for classes (higher is better).
+# decimal point is a share of the predictors, so 1.0 is bagging. One score serves for tuning, testing
+# and importance: RMSE for amounts (lower is better), and AUC for classes (higher is better). AUC judges
+# how a model ranks the rows, so it cannot be won by ignoring a rare class.
 
 # %%
 if CLASSES:
@@ -372,44 +425,87 @@ else:
     Tree, Forest, Boosting = tl.TreeRegressor, tl.ForestRegressor, tl.BoostingRegressor
 
 candidates = {
-    "tree": (Tree(min_samples_leaf=5), {"cp": [0.0001, 0.001, 0.01, 0.1]}),
-    "forest": (Forest(n_estimators=50), {"max_features": [0.2, 0.5, 1.0]}),
+    "tree": (Tree(min_samples_leaf=5), {"max_leaf_nodes": [4, 8, 16, 64]}),
+    "forest": (Forest(n_estimators=50, min_samples_leaf=5), {"max_features": [0.2, 0.5, 1.0]}),
     "boosting": (Boosting(), {"max_depth": [1, 2, 4], "n_estimators": [15, 50, 150]}),
 }
 searches = {name: tl.tune(*pair, my_X, my_y, my_folds) for name, pair in candidates.items()}
 for name, found in searches.items():
     print(f"{name}: {found}\n")
 
-# %% [markdown]
-# ### Test and explain
-#
-# Choose by cross-validation, then look at the test rows once.
-
 # %%
 choose = max if CLASSES else min
 chosen = choose(searches, key=lambda name: searches[name].best_score)
+tuned = {name: found.best_model for name, found in searches.items()}
 print(f"Cross-validation chooses: {chosen}")
 
-tuned = {name: found.best_model for name, found in searches.items()}
-tl.plot_comparison(tl.compare(tuned, my_X, my_y, my_test[my_predictors], my_test[TARGET]))
+# %% [markdown]
+# ### If a class is rare, choose a threshold
+#
+# `predict` names a class only when it is the likeliest, which a rare one seldom is. So flag every row
+# whose probability reaches a lower threshold. How low depends on what mistakes cost, which no data can
+# tell you: **set `MISS_COST` for your problem**. The cell tries each threshold on the training rows,
+# with probabilities from the folds that left them out. [Lesson 11](11_rare_classes.ipynb) goes into this.
+
+# %%
+MISS_COST = 10  # missing one rare case is as bad as this many false alarms
+
+
+def cost(actual, flagged):
+    return MISS_COST * (actual & ~flagged).sum() + (~actual & flagged).sum()
+
+
+if rare is not None:
+    column = list(tuned[chosen].classes_).index(rare)
+    held_out = tl.cross_val_predict(tuned[chosen], my_X, my_y, my_folds, "predict_proba")[:, column]
+    thresholds = np.quantile(held_out, np.linspace(0, 1, 201))
+    costs = [cost(my_y == rare, held_out >= threshold) for threshold in thresholds]
+    threshold = thresholds[np.argmin(costs)]
+    print(f"Flag a row if its probability of {rare} is at least {threshold:.3f}.")
+    tl.plot_lines({"cost": costs}, x=thresholds, x_title="threshold", height=320).show()
+
+# %% [markdown]
+# ### Test and explain
+#
+# Every choice is made, so look at the test rows, once. A model is worth having only if it beats the
+# *constant* one.
+
+# %%
+tl.plot_comparison(tl.compare(tuned, my_X, my_y, test_X, test_y))
+
+# %%
+if rare is not None:
+    actual, proba = test_y == rare, tuned[chosen].predict_proba(test_X)[:, column]
+    rules = {
+        "flag nothing": proba > 1,
+        "flag everything": proba >= 0,
+        "threshold 0.5": proba >= 0.5,
+        "your threshold": proba >= threshold,
+    }
+    for name, flagged in rules.items():
+        found, alarms = (actual & flagged).sum(), (~actual & flagged).sum()
+        print(f"{name:<16} finds {found} of {actual.sum()}, with {alarms} false alarms", end="; ")
+        print(f"cost {cost(actual, flagged)}, accuracy {tl.accuracy(actual, flagged):.1%}")
+    tl.plot_precision_recall(actual, proba).show()
 
 # %% [markdown]
 # Where intervals overlap as much as the stand-in's do, the test rows cannot rank the models, and
 # the winner of cross-validation need not come first. Now for what the chosen model relies on.
 
 # %%
-importance = tl.permutation_importance(tuned[chosen], my_test[my_predictors], my_test[TARGET])
+importance = tl.permutation_importance(tuned[chosen], test_X, test_y)
 tl.plot_importance(importance)
 
 # %%
-tl.plot_partial_dependence(tuned[chosen], my_X, importance.index[0], "ice")
+tl.plot_partial_dependence(tuned[chosen], my_X, importance.index[0], "ice", target=rare)
 
 # %% [markdown]
 # ### Question: your report
 #
 # Write a paragraph for someone who might use your model. Say what it predicts, how you tested it,
 # how well it does against a baseline, what it relies on, and when not to trust it. If the linear
-# model does as well, say so: that is a finding too.
+# model does as well, say so: that is a finding too. For a rare class, leave accuracy out: give your
+# threshold and its costs, how many of the cases it finds, and how many false alarms come with them.
 
 # %%
 # BEGIN SOLUTION: report = """..."""
@@ -497,14 +593,16 @@ tl.check("project_report", report)
 #
 # - Decide what a new case will be, and hold out rows that are new in the same way.
 # - A result that seems too good calls for a search for leaks. Validation will not find them.
-# - Beat a baseline, tune on folds, and test once.
+# - Beat a baseline, tune on folds, and test once. For a rare class, choose a threshold on the folds too.
 # - Explain the model by its importances, its partial dependence and its worst mistakes.
 
 # %%
 tl.progress()
 
 # %% [markdown]
-# That is the end of the workbook. The contents are in [0. Start here](00_start.ipynb).
+# That completes the course. Three more lessons go further, in any order:
+# [11. Rare classes](11_rare_classes.ipynb), [12. Boosting in practice](12_boosting_in_practice.ipynb) and
+# [13. Inside the engine](13_inside_the_engine.ipynb).
 #
 # *After Joshua Loftus, "Tree methods and model averaging" (ml4ds, CC BY). Data: bike sharing (Hadi
 # Fanaee-T, CC BY 4.0) and Palmer penguins (Gorman, Horst and Hill, CC0).*

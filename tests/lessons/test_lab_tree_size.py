@@ -45,6 +45,15 @@ def test_training_error_falls_and_test_error_is_a_u(seed):
     assert 1.1 * errors.min() < min(errors[0], errors[-1])
 
 
+def test_leaves_trade_bias_for_variance_and_the_parts_add_up(solved):
+    lesson = solved("02_lab_tree_size")
+    bias, variance, total = lesson["parts"].values()
+    assert (np.diff(variance) > 0).all() and (np.diff(bias[:4]) < 0).all()
+    assert lesson["leaves"][total.argmin()] == 8 and bias[3:].max() < 0.05
+    noisy = lesson["truth"](lesson["grid"]) + np.random.default_rng(1).normal(size=(30, 300))
+    assert ((lesson["fits"] - noisy) ** 2).mean(axis=(1, 2)) == pytest.approx(total + 1, rel=0.05)
+
+
 def test_the_full_tree_errs_only_where_penguins_share_their_measurements():
     mass = PENGUINS["body_mass_g"]
     tree = tl.TreeRegressor().fit(PENGUINS[TWO], mass)

@@ -70,6 +70,17 @@ def test_the_two_experiments(lesson):
     assert few < min(more) and more[-1] > 1.5 * few
 
 
+def test_a_forest_does_well_with_fewer_rows_than_predictors():
+    spam, scores = tl.datasets.spam(), []
+    for seed in range(5):
+        few, rest = tl.split(spam, strata="type", test_size=len(spam) - 40, random_state=seed)
+        models = tl.TreeClassifier(), tl.ForestClassifier(random_state=0)
+        fits = [model.fit(few.drop(columns="type"), few["type"]) for model in models]
+        scores.append([fit.score(rest, rest["type"]) for fit in fits])
+    tree, forest = np.mean(scores, axis=0)
+    assert forest > max(0.85, tree + 0.05)
+
+
 def test_interaction_share():
     assert interaction_share(np.add.outer([1.0, 5, 2], [0, 3])) == pytest.approx(0)
     assert interaction_share(np.array([[0.0, 1], [1, 0]])) == pytest.approx(1)

@@ -62,6 +62,18 @@ def test_noise_fools_impurity_importance_but_not_permutation(seed):
     assert shuffled["importance"]["noise"] < shuffled["importance"]["sex"] / 3
 
 
+def test_drawing_lowers_rho_and_a_copy_halves_importance(solved):
+    lesson = solved("07_random_forests")
+    ratio = lesson["on_spam"].loc[7] / lesson["on_spam"].loc[57]
+    assert ratio.tolist() == pytest.approx([1.2, 1 / 4, 1 / 3], abs=0.06)
+    without, with_copy = (rise["flipper_length_mm"] for rise in lesson["rises"].values())
+    assert with_copy < without / 2
+
+    rng = np.random.default_rng(0)  # A shared part with a quarter of the variance.
+    known = rng.normal(size=(40, 1, 200)) + 3**0.5 * rng.normal(size=(40, 5, 200))
+    assert [*lesson["measure"](known).values()] == pytest.approx([4, 0.25, 1], rel=0.1)
+
+
 def test_facts_about_penguins_and_the_flat_forest_beyond_them():
     assert 650 < np.ptp(PENGUINS.groupby("sex")[MASS].mean().to_numpy()) < 700
     assert PENGUINS["flipper_length_mm"].max() == 231

@@ -2,12 +2,14 @@
 
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import treelab as tl
-from tools.lessons import make_notebook, read_source
+from tools.lessons import notebook
 
-CELLS = make_notebook(read_source("10_your_data"), solved=False).cells
+CELLS = notebook("10_your_data").cells
 CODE = [cell.source for cell in CELLS if cell.cell_type == "code"]
 PROSE = "\n".join(cell.source for cell in CELLS if cell.cell_type == "markdown")
 
@@ -36,6 +38,8 @@ def test_the_tuned_model(lesson):
     importance = tl.permutation_importance(search.best_model, X_test, test["bikers"], repeats=3)
     assert list(importance.index[:3]) == ["hr", "workingday", "temp"]
     surface = tl.partial_dependence(search.best_model, test, ["hr", "temp"])
+    assert -40 < surface["prediction"].min() < 0
+    assert surface.query("prediction < 0").eval("hr < 7 and temp < 0.5").all()
     hour, temp, _ = surface.loc[surface["prediction"].idxmax()]
     assert hour in (17, 18) and temp > 0.55
     assert test["temp"].corr(test["atemp"]) > 0.98
@@ -58,10 +62,6 @@ def test_the_table_names_every_explorer():
     assert sorted(re.findall(r"`(\w+)`", table)) == tl.explore.names()
 
 
-def test_a_share_of_one_is_not_printed_as_one_predictor(lesson):
-    assert "Best: max_features = 1.0 " in repr(lesson["searches"]["forest"])
-
-
 def test_the_goal_on_the_stand_in(lesson):
     explorer = tl.explore.dependence(lesson["my_X"], lesson["my_y"])
 
@@ -73,18 +73,51 @@ def test_the_goal_on_the_stand_in(lesson):
     assert rmse() < 320
 
 
-def test_the_template_takes_a_file_of_classes_in_groups(tmp_path):
-    birds = tl.datasets.penguins().iloc[::3].assign(nest=lambda t: t.index // 6)
-    birds.to_csv(tmp_path / "birds.csv", sep=";", decimal=",", index=False)
-    settings = {"FILE": str(tmp_path / "birds.csv"), "TARGET": "sex", "CLASSES": True}
-    settings |= {"GROUP": "nest", "DROP": ["year"]}
+def template(table, folder, **settings):
+    """Section 10.6, run as a student would on this table."""
+    table.to_csv(folder / "mine.csv", sep=";", decimal=",", index=False)
+    settings = {"FILE": str(folder / "mine.csv"), "CLASSES": True, "DROP": []} | settings
     start = next(i for i, cell in enumerate(CODE) if cell.startswith("FILE ="))
-    template = "\n".join([CODE[0], *CODE[start:]])
+    code = "\n".join([CODE[0], *CODE[start:]]).replace(".show()", "")
     for name, value in settings.items():
-        template = re.sub(f"(?m)^{name} = .*", lambda _, line=f"{name} = {value!r}": line, template)
-    names = {}
-    exec(template, names)
+        code = re.sub(f"(?m)^{name} = .*", lambda _, line=f"{name} = {value!r}": line, code)
+    exec(code, names := {})
+    return names
+
+
+def test_the_template_shares_a_rare_class_out_among_whole_groups(tmp_path):
+    birds = tl.datasets.penguins()
+    birds = birds[(birds["species"] != "Chinstrap") | (birds.index > 335)].iloc[1::2]
+    birds = birds.assign(nest=np.arange(len(birds)) % 35)[["species", "bill_length_mm", "nest"]]
+    names = template(birds, tmp_path, TARGET="species", GROUP="nest")
     assert not set(names["my_train"]["nest"]) & set(names["my_test"]["nest"])
-    assert "nest" not in names["my_predictors"]
-    scores = [search.best_score for search in names["searches"].values()]
-    assert names["searches"][names["chosen"]].best_score == max(scores) > 0.8
+    assert names["my_predictors"] == ["bill_length_mm"]
+    assert names["rare"] == "Chinstrap" and (names["test_y"] == "Chinstrap").sum() == 1
+
+
+def test_the_template_finds_a_class_of_six_percent(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(1200, 4)), columns=["a", "b", "signal", "c"])
+    left = rng.random(1200) < 1 / (1 + np.exp(3.4 - 1.3 * table["signal"]))
+    names = template(table.assign(churn=np.where(left, "left", "stayed")), tmp_path, TARGET="churn")
+    assert left.mean() == pytest.approx(0.06, abs=0.01) and names["rare"] == "left"
+    actual, rules = names["actual"], names["rules"]
+    assert (
+        rules["your threshold"][actual].mean() > 0.4 > 0.2 > rules["threshold 0.5"][actual].mean()
+    )
+    assert min(rules, key=lambda rule: names["cost"](actual, rules[rule])) == "your threshold"
+    assert names["importance"].index[0] == "signal"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"TARGET": "Species"}, "no column 'Species'. Choose from .*'species'"),
+        ({"TARGET": "species", "GROUP": "nest"}, "left .'Chinstrap'. on one side only"),
+    ],
+)
+def test_the_template_says_what_went_wrong(tmp_path, settings, message):
+    birds = tl.datasets.penguins()
+    birds["nest"] = np.where(birds["species"] == "Chinstrap", -1, birds.index // 4)
+    with pytest.raises(ValueError, match=message):
+        template(birds, tmp_path, **settings)

@@ -119,8 +119,8 @@ lesson.function(
         ),
     },
     hints=[
-        "Keep two arrays of predictions, one for `X` and one for `X_new`. Start both at the mean.",
-        "In each round fit one tree to the training residuals, and add its step to both arrays.",
+        "In each round, fit one tree to `X` and the residuals, as in `boost_step`.",
+        "Add its shrunken predictions for `X` to `predicted`, and those for `X_new` to `new`.",
     ],
     takeaway="Your loop gives the same predictions as `tl.BoostingRegressor`.",
 )

@@ -171,8 +171,8 @@ lesson.function(
         ),
     },
     hints=[
-        "Start with `best = (None, 0)`, and loop over `candidate_cutoffs(x)`.",
-        "Whenever a cutoff's gain is above `best[1]`, make `(cutoff, gain)` the new `best`.",
+        "Your `split_gain` gives the gain of this `cutoff`.",
+        "It is better if its `gain` is above `best_gain`. An equal gain is no better.",
     ],
 )
 
@@ -202,8 +202,8 @@ lesson.function(
         ),
     },
     hints=[
-        "`for name in X.columns` visits each predictor. Its values are `X[name].to_numpy()`.",
-        "It is the loop of `best_cutoff` again, one level up: keep the best so far.",
+        "`cutoff, gain = best_cutoff(x, y)` gives this column's best.",
+        "If `gain` is above `best_gain`, update all three: the name, the cutoff and the gain.",
     ],
 )
 
@@ -273,10 +273,9 @@ lesson.function(
         ),
     },
     hints=[
-        "Deal with the leaf first: if `depth` is 0 or the best gain is 0, return `y.mean()`.",
-        "With `left = X[name] < cutoff`, the two sides are `X[left], y[left]` and the same with "
-        "`~left`.",
-        'The `"left"` entry is `grow_tree(X[left], y[left], depth - 1)`.',
+        "A leaf is `y.mean()`.",
+        "The left side has the rows `X[left], y[left]`. For the right side, use `~left`.",
+        "`left_tree` is `grow_tree(X[left], y[left], depth - 1)`.",
     ],
     takeaway="You have written the algorithm that the rest of the workbook builds on.",
 )

@@ -265,8 +265,8 @@ lesson.function(
         ),
     },
     hints=[
-        "First handle one tree and one row: step down while `isinstance(tree, dict)`.",
-        "`for _, row in X.iterrows()` gives the rows. Take the mean over the trees for each.",
+        '`for row in X.to_dict("records")` gives the rows.',
+        "For each row, take the mean of `predict_row(tree, row)` over the trees.",
     ],
 )
 

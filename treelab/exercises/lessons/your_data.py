@@ -33,6 +33,7 @@ lesson.function(
     "split_by_time",
     split_by_time,
     title="split by time",
+    optional=True,
     cases=lambda rng: [
         (pd.DataFrame({"day": [1, 1, 2, 2, 3, 3], "y": [4, 8, 5, 9, 6, 7]}), "day", 1),
         (pd.DataFrame({"day": [9, 2, 5, 9, 1, 2], "y": [4, 8, 5, 9, 6, 7]}), "day", 2),
@@ -82,6 +83,7 @@ lesson.function(
     lambda train, held, target: solo_scores(train, held, target),
     solo_cases,
     title="screen for leaks",
+    optional=True,
     mistakes={
         "Those are training errors. Fit on `train`, but score on `held`.": (
             lambda train, held, target: solo_scores(train, train, target)
