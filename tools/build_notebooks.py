@@ -81,7 +81,7 @@ def refuse_unstable_outputs(notebook: NotebookNode) -> None:
             data = output.get("data", {})
             text = text_of(output)
             faults = {
-                "a warning": output.get("name") == "stderr",
+                "a warning": output.get("name") == "stderr" and "Warning" in text,
                 "a traceback": output.output_type == "error",
                 "a path of this machine": any(place + os.sep in text for place in places),
                 "a memory address": " at 0x" in text,

@@ -183,8 +183,8 @@ tl.check("grid_edge", answer)
 tl.tune(tree, {"cp": 2.0 ** np.arange(-10, 1)}, X, y, folds)
 
 # %% [markdown]
-# A better value lay just outside the grid. The gain is under one standard error, so we keep the
-# simpler tree that we had. But we could not have known that without looking.
+# A better value lay just outside the grid, and we could not have known without looking. The gain is
+# about one standard error. We carry on with the first winner, as it is the easier tree to read.
 #
 # ### Exercise: choose, refit, test
 #
@@ -315,10 +315,11 @@ def accuracy_interval(correct, n):
 tl.check("accuracy_interval", accuracy_interval)
 
 # %%
-tl.plot_comparison(table.loc[[*winners, "linear"]], "accuracy")
+tl.plot_comparison(table.loc[[*winners, "linear"]])
 
 # %% [markdown]
-# The tree's interval for accuracy overlaps those of the models above it. Overlap is only a
+# The tree's interval for accuracy overlaps all the others. (Those for AUC come from resampling the
+# test rows, and are too narrow where there are hardly any mistakes to resample.) Overlap is only a
 # rough guide, as the models share their test rows. A more direct check is to split again and see
 # whether the ranking holds. The explorer does so with fixed, sensible settings, and 50 trees in the
 # bag.

@@ -252,12 +252,17 @@ tl.plot_partial_dependence(best, test, ["hr", "temp"])
 
 # %% [markdown]
 # The hour matters most by far, followed by the kind of day and the temperature. The model expects
-# its largest crowds on warm evenings. On cold nights it dips a little *below zero*. A single tree or a
-# forest could not, as they average real counts, but boosting adds up corrections and knows no floor. In
-# use you would raise such predictions to 0, with `.clip(0)`.
-#
-# `temp` and `atemp` (what it feels like) are nearly the same
+# its largest crowds on warm evenings. `temp` and `atemp` (what it feels like) are nearly the same
 # column, so each covers for the other, and both look less important than warmth is.
+#
+# On cold nights the map comes down to about zero. Can the model go lower still?
+
+# %%
+print(f"Hours with a negative prediction: {(best.predict(test) < 0).mean():.1%}")
+
+# %% [markdown]
+# It can. A tree or a forest could not, as they average real counts, but boosting adds up corrections
+# and knows no floor. In use you would raise those to 0, with `.clip(0)`. Now for its largest errors.
 
 # %%
 errors = test.assign(predicted=best.predict(test), squared=lambda t: (t.predicted - t.bikers) ** 2)
@@ -425,7 +430,7 @@ else:
     Tree, Forest, Boosting = tl.TreeRegressor, tl.ForestRegressor, tl.BoostingRegressor
 
 candidates = {
-    "tree": (Tree(min_samples_leaf=5), {"max_leaf_nodes": [4, 8, 16, 64]}),
+    "tree": (Tree(min_samples_leaf=5), {"max_leaf_nodes": [2, 4, 8, 16, 64]}),
     "forest": (Forest(n_estimators=50, min_samples_leaf=5), {"max_features": [0.2, 0.5, 1.0]}),
     "boosting": (Boosting(), {"max_depth": [1, 2, 4], "n_estimators": [15, 50, 150]}),
 }
@@ -497,7 +502,7 @@ importance = tl.permutation_importance(tuned[chosen], test_X, test_y)
 tl.plot_importance(importance)
 
 # %%
-tl.plot_partial_dependence(tuned[chosen], my_X, importance.index[0], "ice", target=rare)
+tl.plot_partial_dependence(tuned[chosen], my_X, importance.index[0], "ice", of_class=rare)
 
 # %% [markdown]
 # ### Question: your report

@@ -38,8 +38,8 @@ def test_the_tuned_model(lesson):
     importance = tl.permutation_importance(search.best_model, X_test, test["bikers"], repeats=3)
     assert list(importance.index[:3]) == ["hr", "workingday", "temp"]
     surface = tl.partial_dependence(search.best_model, test, ["hr", "temp"])
-    assert -40 < surface["prediction"].min() < 0
-    assert surface.query("prediction < 0").eval("hr < 7 and temp < 0.5").all()
+    assert abs(surface["prediction"].min()) < 15 and search.best_model.predict(test).min() < 0
+    assert lesson["by_day"]["rmse"].nlargest(3).index.tolist() == [328, 105, 185]
     hour, temp, _ = surface.loc[surface["prediction"].idxmax()]
     assert hour in (17, 18) and temp > 0.55
     assert test["temp"].corr(test["atemp"]) > 0.98
