@@ -180,11 +180,12 @@ answer = "b"
 tl.check("grid_edge", answer)
 
 # %%
-tl.tune(tree, {"cp": 2.0 ** np.arange(-10, 1)}, X, y, folds)
+tuned["tree"] = tl.tune(tree, {"cp": 2.0 ** np.arange(-10, 1)}, X, y, folds)
+tuned["tree"]
 
 # %% [markdown]
-# A better value lay just outside the grid, and we could not have known without looking. The gain is
-# about one standard error. We carry on with the first winner, as it is the easier tree to read.
+# A better value lay just outside the grid, and we could not have known without looking. This winner has
+# worse values on both sides of it, so we keep it.
 #
 # ### Exercise: choose, refit, test
 #

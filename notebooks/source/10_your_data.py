@@ -450,7 +450,8 @@ print(f"Cross-validation chooses: {chosen}")
 # `predict` names a class only when it is the likeliest, which a rare one seldom is. So flag every row
 # whose probability reaches a lower threshold. How low depends on what mistakes cost, which no data can
 # tell you: **set `MISS_COST` for your problem**. The cell tries each threshold on the training rows,
-# with probabilities from the folds that left them out. [Lesson 11](11_rare_classes.ipynb) goes into this.
+# with probabilities from the folds that left them out. [Lesson 11](11_rare_classes.ipynb) goes into this,
+# and the explorer `threshold` lets you vary the costs.
 
 # %%
 MISS_COST = 10  # missing one rare case is as bad as this many false alarms

@@ -26,16 +26,15 @@ def test_the_shipped_rows_and_folds_give_the_lecture_s_scores():
     assert table.loc["linear", "accuracy"] == 1
 
 
-def test_the_final_table_is_typical_and_the_wider_grid_gains_little(solved):
+def test_the_final_table_is_typical_and_the_wider_grid_has_an_inner_winner(solved):
     lesson = solved("09_tuning")
     X, y, test = lesson["X"], lesson["y"], lesson["test"]
     assert lesson["wrong"].drop("constant").tolist() == [3, 1, 1, 1, 0]
     for seed in range(1, 4):
         bag = tl.BaggingClassifier(random_state=seed).fit(X, y)
         assert (bag.predict(test) != test["species"]).sum() == 1
-    narrow = lesson["tuned"]["tree"]
-    wide = tl.tune(TREE, {"cp": 2.0 ** np.arange(-10, 1)}, X, y, lesson["folds"])
-    assert 0 < wide.best_score - narrow.best_score < narrow.results["std_error"][0]
+    scores = lesson["tuned"]["tree"].results["mean"]
+    assert scores[3] < scores[4] == scores.max() > scores[5]
 
 
 def leaky_and_honest_scores(seed):
