@@ -250,8 +250,7 @@ def note(text: str, x: float = 0.5, y: float = 0.5, **options: Any) -> Mark:
 
 def footnote(text: str) -> Mark:
     """Small print in the panel's bottom right corner."""
-    font = {"size": 12, "color": theme.DARK_TEXT}
-    return note(text, 1, 0, font=font, bgcolor="rgba(255,255,255,0.8)", name="footnote")
+    return note(text, 1, 0, font={"size": 12}, bgcolor=theme.WASH, name="footnote")
 
 
 def hover(texts: Iterable[str]) -> dict[str, Any]:

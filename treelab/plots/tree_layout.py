@@ -34,9 +34,8 @@ STYLES = (
     Style(13, False, 290),
     Style(14, True, 200),
     Style(13, True, 170),
-    Style(12, True, 150),
-    Style(11, True, 120),
-    Style(11, True, 120, means=False),
+    Style(12, True, 130),  # Smaller type would not read on a projector.
+    Style(12, True, 130, means=False),
 )
 
 
@@ -83,7 +82,7 @@ def lay_out(
         for style in STYLES:
             if (whole := packing(style, [node.id for node in inner])).fits:
                 return whole.spread()
-    style = STYLES[-3] if width > 600 else STYLES[-1]
+    style = STYLES[-2] if width > 600 else STYLES[-1]
     levels = (height - SKETCH_HEIGHT) // (label(0, True, style).height + LEVEL_GAP)
     # A child has fewer rows than its parent, so every start of this list is a connected tree.
     favoured = set(first)

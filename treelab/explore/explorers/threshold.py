@@ -12,7 +12,7 @@ from treelab.plots.panel import Panel, arrange, axis
 from treelab.plots.scores import confusion_panel, precision_recall_panel
 from treelab.plots.text import count, number, shorten
 
-THRESHOLDS = np.arange(201) / 200
+THRESHOLDS = np.arange(1, 201) / 200
 PRECISION, PROFIT = 1, 2  # The panels that answer clicks.
 FOLDS = 5
 
@@ -23,10 +23,11 @@ class ThresholdExplorer(Explorer):
     lesson_data = LessonData('tl.datasets.bank().drop(columns="duration")', target="subscribed")
     outcome = "class"
     holds_out = True
+    height = 345
     max_rows = 10_000  # A small sample would hold too few of a rare class.
 
     def make_controls(self) -> dict[str, Widget]:
-        threshold = controls.slider("Threshold", 0.5, 0.0, 1.0, step=0.005)
+        threshold = controls.slider("Threshold", 0.5, 0.005, 1.0, step=0.005)
         threshold.layout.flex = "1 1 440px"  # Room for its many steps.
         made = {
             "threshold": threshold,
@@ -44,7 +45,7 @@ class ThresholdExplorer(Explorer):
     def clicked(self, click: Click) -> None:
         if click.panel in (PRECISION, PROFIT):
             along = self.recalls if click.panel == PRECISION else THRESHOLDS
-            self.controls["threshold"].value = THRESHOLDS[np.abs(along - click.x).argmin()]
+            self.controls["threshold"].value = THRESHOLDS.item(np.abs(along - click.x).argmin())
 
     def scored(self, rows: str) -> tuple[pd.Series, np.ndarray, str]:
         """The truth, the probabilities, and the code that gives them."""
@@ -64,7 +65,6 @@ class ThresholdExplorer(Explorer):
         y, proba, code = self.remember(rows, lambda: self.scored(rows))
         actual, proba = (y == self.classes[sought]).to_numpy(bool), proba[:, sought]
         name, members = shorten(str(self.classes[sought]), 120, theme.FONT_SIZE), int(actual.sum())
-        threshold = round(threshold, 6)  # A slider's steps can land a hair off.
 
         hits, alarms = flagged(proba[actual], THRESHOLDS), flagged(proba[~actual], THRESHOLDS)
         self.recalls, profits = hits / max(members, 1), gain * hits - cost * (hits + alarms)
@@ -75,7 +75,7 @@ class ThresholdExplorer(Explorer):
         cells = [[len(y) - members - alarm, alarm], [members - hit, hit]]
         labels = [other, self.classes[sought]]
         matrix = confusion_panel(pd.DataFrame(cells, labels, labels), title="Decisions")
-        sentence = f"At {threshold:g}, {hit + alarm:,} of the {len(y):,} {rows} rows are flagged"
+        sentence = f"A threshold of {threshold:g} flags {hit + alarm:,} of {len(y):,} {rows} rows"
         if members:
             curve = self.remember((rows, sought), lambda: tl.precision_recall_curve(actual, proba))
             precision = precision_recall_panel({"": curve}, title="Precision and recall")
@@ -87,12 +87,12 @@ class ThresholdExplorer(Explorer):
                 f", with {count(hit, 'hit')} among the {members:,} that are {name}: "
                 f"precision {hit / (hit + alarm):.0%}, recall {hit / members:.0%}"
             )
-        sentence += (
-            f". At a cost of {cost:g} and a gain of {gain:g} the profit is {money(profit)}; "
-            f"its peak is {money(profits.max())}, at {THRESHOLDS[::-1][profits[::-1].argmax()]:g}."
-        )
+        sentence += f". At a cost of {cost:g} and a gain of {gain:g} the profit is {money(profit)}."
+        if rows != "test":  # Those are for scoring a threshold, never for choosing one.
+            best = THRESHOLDS[profits == profits.max()][-1]
+            sentence += f" Its peak is {money(profits.max())}, at {best:g}."
         panels = [matrix, precision, profit_panel(profits, cost / gain, threshold, profit)]
-        figure = arrange(panels, widths=[27, 35, 38], height=self.height - 40)
+        figure = arrange(panels, widths=[27, 35, 38], height=self.height)
         return View(figure, sentence, f"{code}\nflagged = proba[:, {sought}] >= {threshold}")
 
 
@@ -106,18 +106,13 @@ def money(amount: float) -> str:
 
 
 def profit_panel(profits: np.ndarray, break_even: float, threshold: float, profit: float) -> Panel:
+    limits = marks.padded([*profits, 0], 0.07)
     drawn = [
         marks.line(THRESHOLDS, profits, "profit", theme.GREEN),
-        marks.line(
-            [break_even] * 2,
-            marks.padded(profits, 1),
-            "cost / gain",
-            theme.GREY,
-            width=1.5,
-            dash="dash",
-            meta="",
-        ),
+        marks.guide([break_even] * 2, limits, "cost / gain"),
         marks.ring(threshold, profit),
     ]
-    up = axis("profit", marks.padded([*profits, 0], 0.07), zeroline=True, zerolinecolor=theme.EDGE)
-    return Panel(drawn, axis("threshold", (-0.02, 1.02)), up, "Profit")
+    # A rare class's best threshold is small, and a log axis gives it room.
+    across = axis("threshold", (0.9 * THRESHOLDS[0], 1.1), log=True)
+    up = axis("profit", limits, zeroline=True, zerolinecolor=theme.EDGE)
+    return Panel(drawn, across, up, "Profit")
