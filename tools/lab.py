@@ -121,7 +121,7 @@ class Lab:
         # JupyterLab may scroll away again, and a figure out of sight need not be drawn.
         drawn = """figure => {
             figure.scrollIntoView({block: "center"});
-            return figure.querySelector(".treelab-live[data-painted], .js-plotly-plot:not(.figure)");
+            return figure.querySelector("[data-painted], .jp-RenderedPlotly .main-svg");
         }"""
         self.page.wait_for_function(drawn, arg=figure.element_handle())
         figure.locator(".main-svg").first.wait_for()
