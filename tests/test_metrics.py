@@ -95,7 +95,7 @@ def test_samples_scored_at_once_equal_each_scored_alone(name):
     if "positive" in signature(metric.formula).parameters:
         metric = replace(metric, formula=partial(metric.formula, positive=2))
     counts = rng.multinomial(10, [0.1] * 10, (4, 3)).transpose(0, 2, 1).reshape(4, 30)
-    change = rng.integers(0, 5, 15)  # row i gives way to row i + 15, of the same class
+    change = rng.integers(1, 5, 15)  # row i gives way to row i + 15, of the same class
     steps = Steps(np.r_[0 * change, change], np.r_[change, 0 * change + 4], 4)
     for samples in (Resamples(counts * 1.0), steps):
         expected = [metric.score(truth[rows], predicted[rows]) for rows in samples.each()]

@@ -143,11 +143,12 @@ def calibration_curve(
         raise ValueError(f"bins must be a whole number, at least 1, not {bins!r}.")
     truth, scores, label = inputs.one_against_rest(y, proba, positive, classes)
     predicted = _probabilities(scores)[:, 1]
-    edges = np.percentile(predicted, np.linspace(0, 1, min(bins, len(truth)) + 1)[1:-1] * 100)
-    which = np.unique(edges.searchsorted(predicted), return_inverse=True)[1]
+    edges = np.percentile(np.sort(predicted), np.linspace(0, 1, min(bins, len(truth)) + 1)[1:-1] * 100)
+    which = edges.searchsorted(predicted)
     rows = np.bincount(which)
-    means = {"predicted": np.bincount(which, predicted), "observed": np.bincount(which, truth)}
-    return pd.DataFrame({"class": label, **{k: v / rows for k, v in means.items()}, "rows": rows})
+    chance, share = (np.bincount(which, v)[rows > 0] / rows[rows > 0] for v in (predicted, truth))
+    found = {"predicted": chance, "observed": share, "rows": rows[rows > 0]}
+    return pd.DataFrame({"class": label} | found)
 
 
 def _flagged(sought: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -15,8 +15,11 @@ class Rows:
     def total(self, values: Any) -> Floats:
         return values.sum(axis=-1)
 
+    def size(self, values: Any) -> Any:
+        return values.shape[-1]
+
     def mean(self, values: Any) -> Floats:
-        return self.total(values) / self.total(np.ones(values.shape[-1]))
+        return self.total(values) / self.size(values)
 
     def histogram(self, values: Any, bins: Ints) -> Floats:
         """The total in each bin: (..., bins)."""
@@ -49,11 +52,17 @@ class Resamples(Rows):
 
 @dataclass
 class Steps(Rows):
-    """Samples that change little by little: a row counts from step `start` until step `stop`."""
+    """Samples that change little by little: a row counts from step `start` until step `stop`.
+
+    Each row that stops gives way to another, so the size stays the same.
+    """
 
     start: Ints
     stop: Ints
     n_steps: int
+
+    def size(self, values: Any) -> Any:
+        return np.count_nonzero(self.start == 0)
 
     def total(self, values: Any) -> Floats:
         return self.histogram(values, np.zeros(len(values), int))[:, 0]

@@ -5,6 +5,7 @@ Both go by time, or else shuffle units within strata. A unit is a row, or a grou
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -89,7 +90,7 @@ def kfold(
     if order is not None:
         time = _times(data, order, strata, groups)
         cuts = len(data) - len(data) // (folds + 1) * np.arange(min(folds, len(data)), 0, -1)
-        fold = _nearest_cuts(time, cuts).searchsorted(time, "right") - 1
+        fold = np.bincount(_nearest_cuts(time, cuts), minlength=len(data)).cumsum()[time] - 1
     else:
         deck = _shuffle(data, strata, groups, random_state)
         if folds > (units := len(deck.sizes)):
@@ -134,19 +135,22 @@ def _times(data: Any, order: Any, strata: Any, groups: Any) -> Ints:
     """Each row's place among the distinct times."""
     if strata is not None or groups is not None:
         raise ValueError("order settles every row's side, so leave out strata and groups.")
-    time = np.zeros(len(data), int)
+    keys = []
     for column in _columns(data, order, "order"):
+        if missing := column.isna().sum():
+            raise ValueError(f"order has {missing} missing value(s). Drop those rows first.")
         is_ordered = getattr(column.dtype, "ordered", False)
         if not is_ordered and infer_dtype(column) not in NUMBERS | DATES | DURATIONS | {"time"}:
             raise ValueError(
                 f"order must hold dates or numbers, not {listed(column.unique(), 3)}. "
                 "Convert it with pd.to_datetime, or make it an ordered category."
             )
-        codes, times = pd.factorize(column, sort=True)
-        if missing := np.count_nonzero(codes < 0):
-            raise ValueError(f"order has {missing} missing value(s). Drop those rows first.")
-        time = pd.factorize(time * len(times) + codes, sort=True)[0]
-    return time
+        keys.append(_ranks(column.cat.codes if is_ordered else column.values))
+    return reduce(lambda major, minor: _ranks(major * len(data) + minor), keys)
+
+
+def _ranks(values: Any) -> Ints:
+    return np.unique(values, return_inverse=True)[1]
 
 
 def _nearest_cuts(time: Ints, wanted: np.ndarray) -> Ints:
@@ -290,8 +294,5 @@ def _coarsened(column: pd.Series) -> pd.Series:
 
 def _combinations(columns: list[pd.Series]) -> np.ndarray:
     """Number the distinct rows of some columns from 0. Missing counts as one more value."""
-    combined = np.zeros(len(columns[0]), dtype=int)
-    for column in columns:
-        codes, values = pd.factorize(column, use_na_sentinel=False)
-        combined = pd.factorize(combined * len(values) + codes)[0]
-    return combined
+    codes = [pd.factorize(column, use_na_sentinel=False)[0] for column in columns]
+    return reduce(lambda major, minor: pd.factorize(major * len(major) + minor)[0], codes)

@@ -54,26 +54,16 @@ class Column:
 
     @classmethod
     def learn(cls, name: str, values: pd.Series) -> "Column":
-        content = infer_dtype(values)
-        if values.dtype == object and values.isna().all():  # new rows may bring anything
-            return cls(name, "category")
-        if content in NUMBERS | DURATIONS:
-            return cls(name, "number")
-        if content in DATES:
-            return cls(name, "date", time_zone=_time_zone(values))
-        if content == "complex":
-            raise ValueError(f"Complex data not supported, in column {name!r}. Take .real or abs.")
-        codes, levels = _factorize(name, values)
-        if content != "categorical":
-            _refuse_unless_categorical(name, levels, np.bincount(codes + 1)[1:])
-        remedy = "Drop the column, or merge its rarer levels."
-        limits.check_limit(len(levels), limits.MAX_LEVELS, f"levels in column {name!r}", remedy)
-        return cls(name, "category", tuple(in_order(levels)))
+        return _read(name, values)[0]
 
     def encode(self, values: pd.Series) -> Floats:
         """Numbers as they are, dates as seconds, levels as their positions; missing as NaN."""
         if self.kind == "category":
-            return self._positions(values)
+            codes, found = _factorize(self.name, values)
+            positions = self.positions(found)
+            if self.levels and (new := [found[i] for i in np.flatnonzero(positions < 0)]):
+                self._check_truly_new(new, len(new) == len(found), values)
+            return positions[codes]
         if isinstance(values.dtype, pd.CategoricalDtype):
             values = values.astype(object)
         content = infer_dtype(values)
@@ -106,12 +96,10 @@ class Column:
         moments = pd.to_datetime(dates, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
         return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
-    def _positions(self, values: pd.Series) -> Floats:
-        codes, found = _factorize(self.name, values)
+    def positions(self, found: list[Any]) -> Floats:
+        """Of each level, or −1 for a new one. The last is NaN, for the code of a missing value."""
         position = {level: place for place, level in enumerate(self.levels)}
-        if self.levels and (new := [level for level in found if level not in position]):
-            self._check_truly_new(new, len(new) == len(found), values)
-        return np.array([*(position.get(level, -1) for level in found), np.nan])[codes]
+        return np.array([*(position.get(level, -1) for level in found), np.nan])
 
     def _check_truly_new(self, new: list[Any], none_known: bool, values: pd.Series) -> None:
         """A new level follows the larger child, which would be wrong for an old one in disguise."""
@@ -144,6 +132,25 @@ class Column:
         )
 
 
+def _read(name: str, values: pd.Series) -> tuple[Column, Floats]:
+    """What a training column is, and its values encoded."""
+    content = infer_dtype(values)
+    if content == "complex":
+        raise ValueError(f"Complex data not supported, in column {name!r}. Take .real or abs.")
+    is_blank = values.dtype == object and content != "string" and values.isna().all()
+    if content in NUMBERS | DURATIONS | DATES and not is_blank:  # if blank, anything may follow
+        is_date = content in DATES
+        column = Column(name, "date", (), _time_zone(values)) if is_date else Column(name, "number")
+        return column, column.encode(values)
+    codes, found = _factorize(name, values)
+    if content != "categorical":
+        _refuse_unless_categorical(name, found, np.bincount(codes + 1)[1:])
+    remedy = "Drop the column, or merge its rarer levels."
+    limits.check_limit(len(found), limits.MAX_LEVELS, f"levels in column {name!r}", remedy)
+    column = Column(name, "category", tuple(in_order(found)))
+    return column, column.positions(found)[codes]
+
+
 def in_order(labels: Sequence[Any]) -> list[Any]:
     try:
         return sorted(labels)
@@ -165,7 +172,7 @@ def _time_zone(dates: pd.Series) -> Any:
 
 def _factorize(name: str, values: pd.Series) -> tuple[np.ndarray, list[Any]]:
     try:
-        codes, levels = pd.factorize(values)
+        codes, levels = values.array.factorize()
     except TypeError:
         odd = next(cell for cell in values if not isinstance(cell, Hashable))
         raise TypeError(
@@ -178,10 +185,13 @@ def _factorize(name: str, values: pd.Series) -> tuple[np.ndarray, list[Any]]:
 def _refuse_unless_categorical(name: str, levels: list[Any], counts: np.ndarray) -> None:
     keep = f'If these really are categories, use X[{name!r}].astype("category").'
     step = len(levels) // 2_000 + 1  # an even sample of an ID's levels tells as much
-    texts, rows = [str(level) for level in levels[::step]], counts[::step]
+    sample = list(zip(map(str, levels[::step]), counts[::step].tolist(), strict=True))
+    most = 0.9 * sum(rows for _, rows in sample)
     for what, fewest, pattern, remedy in DISGUISES:
-        fits = np.array([len(text) < 60 and bool(pattern.fullmatch(text)) for text in texts], bool)
-        if len(levels) > fewest and rows[fits].sum() > 0.9 * rows.sum():
+        if (
+            len(levels) > fewest
+            and sum(n for text, n in sample if pattern.fullmatch(text[:60])) > most
+        ):
             odd = [level for level in levels if not pattern.fullmatch(str(level)[:60])]
             raise ValueError(
                 f"Column {name!r} is text that looks like {what}"
@@ -225,11 +235,14 @@ def as_frame(X: Any) -> pd.DataFrame:
     return frame if is_text else frame.set_axis([str(name) for name in frame.columns], axis=1)
 
 
-def learn_columns(X: Any) -> list[Column]:
-    frame = _checked(as_frame(X))
-    if _holds_only_numbers(frame):
-        return [Column(str(name), "number") for name in frame.columns.tolist()]
-    return [Column.learn(str(name), values) for name, values in frame.items()]
+def read_columns(frame: pd.DataFrame) -> tuple[list[Column], Points]:
+    """What each column of a training table is, and the table encoded."""
+    if (values := _plain_numbers(_checked(frame))) is not None:
+        columns = [Column(name, "number") for name in frame.columns.tolist()]
+        return columns, Points(values, np.zeros(len(columns), bool))
+    read = [_read(str(name), cells) for name, cells in frame.items()]
+    columns = [column for column, _ in read]
+    return columns, _points([row for _, row in read], columns)
 
 
 def matched(X: Any, columns: Sequence[Column], by_name: bool, owner: str) -> pd.DataFrame:
@@ -256,13 +269,15 @@ def matched(X: Any, columns: Sequence[Column], by_name: bool, owner: str) -> pd.
 
 
 def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Points:
-    if _holds_only_numbers(frame) and all(column.kind == "number" for column in columns):
-        values = np.array(frame.to_numpy().T, float, order="C")
-        if not (abs(values) >= 2**53).any():  # anything so large needs the checks below
-            return Points(values, np.zeros(len(columns), bool))
-    values = np.empty(frame.shape[::-1])
-    for row, column, (_, cells) in zip(values, columns, frame.items(), strict=True):
-        row[:] = column.encode(cells)
+    all_numbers = all(column.kind == "number" for column in columns)
+    if all_numbers and (values := _plain_numbers(frame)) is not None:
+        return Points(values, np.zeros(len(columns), bool))
+    pairs = zip(columns, frame.items(), strict=True)
+    return _points([column.encode(cells) for column, (_, cells) in pairs], columns)
+
+
+def _points(rows: list[Floats], columns: Sequence[Column]) -> Points:
+    values = np.array(rows)
     if (infinite := np.isinf(values).any(axis=1)).any():
         name = columns[int(infinite.argmax())].name
         raise ValueError(
@@ -272,9 +287,14 @@ def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Points:
     return Points(values, np.array([column.kind == "category" for column in columns]))
 
 
-def _holds_only_numbers(frame: pd.DataFrame) -> bool:
-    """Such a table is read whole. Column by column, a wide one would take far longer."""
-    return all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in set(frame.dtypes))
+def _plain_numbers(frame: pd.DataFrame) -> Floats | None:
+    """A table of nothing else is read whole. Column by column, a wide one would take far longer."""
+    if not all(
+        isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in frame.dtypes.to_numpy()
+    ):
+        return None
+    values = np.array(frame.to_numpy().T, float, order="C")
+    return None if (abs(values) >= 2**53).any() else values  # so large, it needs further checks
 
 
 def _checked(frame: pd.DataFrame) -> pd.DataFrame:

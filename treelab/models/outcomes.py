@@ -44,14 +44,14 @@ def _check_complete(is_missing: np.ndarray, name: str) -> None:
 def as_numbers(array: np.ndarray, name: str, remedy: str) -> np.ndarray:
     if not is_numeric(array):
         raise ValueError(f"{name} must hold numbers, not {listed(array.flat[:2])}. {remedy}")
-    numbers = array.astype(float)
+    numbers = array.astype(float, copy=False)
     if not np.isfinite(numbers).all():
         raise ValueError(f"{name} has infinite values. Drop those rows first.")
     return numbers
 
 
 def is_numeric(values: Any) -> bool:
-    return infer_dtype(np.ravel(values)) in NUMBERS | {"boolean"}
+    return infer_dtype(np.asarray(values).ravel()) in NUMBERS | {"boolean"}
 
 
 def number_pair(y: Any, predicted: Any) -> tuple[np.ndarray, np.ndarray]:

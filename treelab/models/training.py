@@ -12,7 +12,7 @@ from treelab import limits
 from treelab.engine.arrays import Bools, Floats, Ints
 from treelab.engine.table import Points
 from treelab.models.checks import SIZEABLE, as_cells, as_floats, check_paired, listed
-from treelab.models.columns import Column, as_frame, encode, in_order, in_pandas, learn_columns
+from treelab.models.columns import Column, as_frame, in_order, in_pandas, read_columns
 from treelab.models.outcomes import as_array, as_numbers, is_numeric
 
 MOST_NUMBERED_CLASSES = 20  # more whole numbers than this, with gaps between, are a measurement
@@ -41,9 +41,9 @@ class Training:
         cls, X: Any, y: Any, for_classes: bool, sample_weight: Any = None, class_weight: Any = None
     ) -> "Training":
         frame = as_frame(X := in_pandas(X))
-        columns, by_name = learn_columns(frame), isinstance(X, pd.DataFrame | pd.Series)
-        name, classes, coded = _read_outcome(X, frame, y, for_classes)
-        data = cls(Schema(columns, by_name, name, classes), encode(frame, columns), coded)
+        (columns, points), by_name = read_columns(frame), isinstance(X, pd.DataFrame | pd.Series)
+        name, classes, coded = _read_outcome(X, frame, y, for_classes, points)
+        data = cls(Schema(columns, by_name, name, classes), points, coded)
         if sample_weight is not None:
             weights = _as_weights(sample_weight, "sample_weight")
             paired = sample_weight if by_name and hasattr(sample_weight, "iloc") else weights
@@ -118,41 +118,48 @@ def _as_weights(given: Any, name: str) -> Floats:
         raise ValueError(f"Every weight in {name} is zero. Give some rows a weight above 0.")
     if weights.max() > 1e30 or weights[weights > 0].min() < 1e-30:
         raise ValueError(f"{name} would not add up in a float. Keep it between 1e-30 and 1e30.")
-    return weights
+    return weights.copy()
 
 
-def _read_outcome(given: Any, X: pd.DataFrame, y: Any, for_classes: bool) -> tuple[str, Any, Any]:
+def _read_outcome(
+    X: Any, frame: pd.DataFrame, y: Any, for_classes: bool, points: Points | None = None
+) -> tuple[str, Any, np.ndarray]:
     """The outcome's name, its classes or None, and its codes or numbers."""
     outcome = _as_outcome(y := in_pandas(y))
-    both_indexed = all(isinstance(part, pd.DataFrame | pd.Series) for part in (given, y))
-    check_paired(X, outcome if both_indexed else outcome.array, "X", "y")
+    both_indexed = all(isinstance(part, pd.DataFrame | pd.Series) for part in (X, y))
+    check_paired(frame, outcome if both_indexed else outcome.array, "X", "y")
     classes, coded = _class_codes(outcome) if for_classes else (None, _numbers(outcome))
-    _refuse_outcome_in(X, outcome, coded)
-    return "y" if outcome.name is None else str(outcome.name), classes, coded
+    is_suspect = np.ones(frame.shape[1], bool)
+    if points is not None:  # a glance at the first rows clears nearly every column
+        head, first = points.values[:, :SIZEABLE], coded[:SIZEABLE]
+        is_suspect = (head == first).all(axis=1)
+        if classes is not None and is_numeric(classes):
+            is_suspect |= (head == classes[first]).all(axis=1)
+    named = None if outcome.name is None else str(outcome.name)
+    for j, (name, suspect) in enumerate(zip(frame.columns.tolist(), is_suspect, strict=True)):
+        if (suspect or name == named) and _is_source(frame, j, outcome, coded, name == named):
+            raise ValueError(
+                f"X still holds the outcome, in column {name!r}, so the model would only copy "
+                f"it. Leave it out, with X.drop(columns={name!r})."
+            )
+    return "y" if named is None else named, classes, coded
 
 
-def _refuse_outcome_in(X: pd.DataFrame, outcome: pd.Series, coded: np.ndarray) -> None:
-    """Refuse the column that `y` was taken from, whether as it is or recoded.
+def _is_source(X: pd.DataFrame, j: int, y: pd.Series, coded: np.ndarray, same_name: bool) -> bool:
+    """Whether `y` is column `j`, as it is or recoded, as by a logarithm or by 0 and 1 for words.
 
-    A simulated outcome can inherit a predictor's name, and a few rows can agree by chance. So a
-    column must have the name and the values, or else one of those and more evidence.
+    A simulated outcome can inherit a predictor's name, and a few rows can agree by chance. So it
+    takes the name and the values, or else one of those and enough rows that differ.
     """
-    y, n = np.asarray(outcome), len(outcome)
-    agrees = X.iloc[:SIZEABLE].to_numpy(object, na_value=None) == y[:SIZEABLE, None].astype(object)
-    is_named = np.array([name == str(outcome.name) for name in X.columns.tolist()], bool)
-    suspects = np.flatnonzero(agrees.all(axis=0) | is_named)
-    if not len(suspects):
-        return
-    codes = pd.factorize(coded)[0]
-    varies = X.shape[1] > 1 and n - np.bincount(codes).max() >= SIZEABLE / 2
-    for j in suspects if varies else np.flatnonzero(is_named):
-        if np.array_equal(pd.factorize(column := X.iloc[:, j])[0], codes):  # the same rows tie
-            is_recoded = is_named[j] and varies and n - codes.max() > SIZEABLE / 2
-            if is_recoded or (np.asarray(column, object) == y.astype(object)).all():
-                raise ValueError(
-                    f"X still holds the outcome, in column {X.columns[j]!r}, so the model would "
-                    f"only copy it. Leave it out, with X.drop(columns={X.columns[j]!r})."
-                )
+    column = X.iloc[:, j]
+    if not same_name and np.any(pd.isna(first := column.iloc[0]) | (first != y.iloc[0])):
+        return False
+    if not np.array_equal(pd.factorize(column)[0], ties := pd.factorize(coded)[0]):
+        return False
+    varies = X.shape[1] > 1 and len(y) - np.bincount(ties).max() >= SIZEABLE / 2
+    if (column.to_numpy(object) == y.to_numpy(object)).all():
+        return same_name or varies
+    return same_name and varies and len(y) - ties.max() > SIZEABLE / 2
 
 
 def _as_outcome(y: Any) -> pd.Series:
@@ -169,7 +176,7 @@ def _as_outcome(y: Any) -> pd.Series:
             'Pass a single column, such as data["outcome"].'
         )
     outcome = y if isinstance(y, pd.Series) else pd.Series(y).infer_objects()
-    if missing := int(outcome.isna().sum()):
+    if missing := np.count_nonzero(pd.isna(outcome.array)):
         raise ValueError(
             f"y has {missing} missing value{'s' * (missing > 1)} (NaN), and a row cannot teach "
             "without its outcome. Drop those rows first, with data.dropna(subset=...)."
@@ -195,8 +202,8 @@ def _numbers(outcome: pd.Series) -> np.ndarray:
 
 
 def _class_codes(outcome: pd.Series) -> tuple[np.ndarray, Ints]:
-    codes, found = pd.factorize(outcome)
-    if outcome.dtype != "category" and is_numeric(found):
+    codes, found = outcome.array.factorize()
+    if not isinstance(outcome.dtype, pd.CategoricalDtype) and is_numeric(found):
         values = np.asarray(found, float)
         whole = np.isfinite(values).all() and (values == values.round()).all()
         if not whole or MOST_NUMBERED_CLASSES < len(values) <= np.ptp(values):
