@@ -1,6 +1,7 @@
 """Tables and reference outputs that several test files share."""
 
 import json
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -51,3 +52,12 @@ def mixed_table(seed, n=None, classes=0):
     if classes:
         return X, pd.qcut(signal, classes, labels=False).map("class {}".format)
     return X, signal.round(seed % 3)
+
+
+def peak_bytes(call):
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

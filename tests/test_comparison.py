@@ -61,12 +61,44 @@ def test_the_table_repeats_and_takes_other_libraries_models():
     assert table.loc["svm", "accuracy"] > 0.5
 
 
+def test_any_metric_by_name_beside_the_constant_row():
+    tree = tl.TreeClassifier(max_depth=1).fit(*parts("species")[:2])
+
+    def misses(y, predicted):
+        return np.mean(y != predicted)
+
+    metrics = ["recall", tl.average_precision, "accuracy", misses]
+    table = tl.compare({"tree": tree}, *parts("species"), metric=metrics, positive="Gentoo")
+    assert table.loc["constant", "accuracy"] == np.mean(TEST.species == "Adelie")
+    assert table.recall.tolist()[:2] == [tl.recall(TEST.species, tree.predict(TEST), "Gentoo"), 0]
+    assert table.loc["constant", "average_precision"] == np.mean(TEST.species == "Gentoo")
+    np.testing.assert_allclose(table.misses_high[:2], 1 - table.accuracy_low[:2], atol=0.03)
+
+
+def test_a_pruned_tree_is_scored_as_pruned():
+    rows = parts("body_mass_g")
+    full = tl.TreeRegressor().fit(*rows[:2])
+    trees = {"size": full.prune(n_leaves=3), "twice": full.prune(1e6).prune(0), "full": full}
+    expected = [tl.rmse(rows[3], tree.predict(rows[2])) for tree in trees.values()]
+    assert tl.compare(trees, *rows, baseline=False)["rmse"].tolist() == pytest.approx(expected)
+    refitted = {"refitted": trees["size"].fit(*rows[:2])}
+    assert tl.compare(refitted, *rows)["rmse"].iloc[0] == pytest.approx(expected[2])
+
+
+def test_a_generator_serves_as_the_seed():
+    models, rows = {"forest": tl.ForestRegressor(n_estimators=3)}, parts("body_mass_g")
+    first, second = (tl.compare(models, *rows, random_state=np.random.default_rng(0)) for _ in "ab")
+    assert first.equals(second)
+
+
 def test_refusals():
+    with pytest.raises(ValueError, match="random_state must be"):
+        tl.compare({"a": tl.TreeRegressor()}, *parts("body_mass_g"), random_state="a")
     with pytest.raises(ValueError, match="dict of names"):
         tl.compare([tl.TreeRegressor()], *parts("body_mass_g"))
     with pytest.raises(ValueError, match="brackets"):
         tl.compare({"tree": tl.TreeRegressor}, *parts("body_mass_g"))
     with pytest.raises(ValueError, match="one kind at a time"):
         tl.compare({"a": tl.TreeRegressor(), "b": tl.TreeClassifier()}, *parts("species"))
-    with pytest.raises(ValueError, match="y_test holds 'c'"):
-        tl.compare({"a": tl.TreeClassifier()}, [[0], [1]], ["a", "b"], [[0]], ["c"])
+    with pytest.raises(ValueError, match=r"y_test holds 'c'.*left no training row of a rare class"):
+        tl.compare({"a": tl.TreeClassifier()}, [[0], [1]], ["a", "b"], [[0], [1]], ["a", "c"])

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
+from sklearn.svm import SVC
 
 import treelab as tl
 from tests.examples import CLASSIFIERS, REGRESSORS, mixed_table, small
@@ -118,3 +119,11 @@ def test_no_two_columns_of_the_result_share_a_name():
     assert list(curves) == ["row_", "row", "prediction"]
     with pytest.raises(ValueError, match="two columns 'prediction'"):
         tl.partial_dependence(tree, table, "prediction")
+
+
+def test_the_model_comes_first_and_must_give_probabilities():
+    X, y = pd.DataFrame({"x": [0, 1]}), ["a", "b"]
+    with pytest.raises(ValueError, match="order of the arguments"):
+        tl.partial_dependence(X, tl.TreeClassifier().fit(X, y), "x")
+    with pytest.raises(ValueError, match="predict_proba"):
+        tl.partial_dependence(SVC().fit(X, y), X, "x")

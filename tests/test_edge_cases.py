@@ -269,3 +269,8 @@ def test_bad_tables_at_prediction(X, message):
     tree = tl.TreeRegressor().fit(pd.DataFrame({"n": [1, 2], "t": ["a", "b"]}), [0, 1])
     with pytest.raises(ValueError, match=message):
         tree.predict(X)
+
+
+def test_a_simulated_table_has_a_limit():
+    with pytest.raises(ValueError, match="past treelab's limit"):
+        tl.datasets.friedman(10**10)

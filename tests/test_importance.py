@@ -84,8 +84,35 @@ def test_a_mixed_table_is_left_alone_and_unused_predictors_score_zero():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"repeats": 0}, "repeats"), ({"metric": "accuracy"}, "regressor"), ({"y": [1]}, "3 rows")],
+    [
+        ({"repeats": 0}, "repeats"),
+        ({"metric": "accuracy"}, "regressor"),
+        ({"y": [1]}, "3 rows"),
+        ({"repeats": 10**6}, "past treelab's"),
+        ({"model": [1]}, "order of the arguments"),
+    ],
 )
 def test_refusals(options, message):
     with pytest.raises(ValueError, match=message):
-        tl.permutation_importance(Formula(), np.eye(3), **{"y": [1, 2, 3]} | options)
+        tl.permutation_importance(**{"model": Formula(), "X": np.eye(3), "y": [1, 2, 3]} | options)
+
+
+def test_a_rare_class_has_a_strongest_predictor_though_it_is_never_predicted():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 4))
+    y = rng.random(1500) < np.where(X[:, 3] > 0, 0.12, 0.01)
+    tree = tl.TreeClassifier(max_depth=2, min_samples_leaf=100).fit(X, y)
+    assert not tree.predict(X).any()
+    assert tl.permutation_importance(tree, X, y).index[0] == "x3"
+
+
+def test_labels_must_match_but_a_class_or_a_level_may_be_new():
+    X, y = PENGUINS[["bill_length_mm", "island"]], PENGUINS["species"]
+    tree = tl.TreeClassifier().fit(X[:250], y[:250])
+    assert tl.permutation_importance(tree, X, y)["importance"].min() > 0
+    few = X[::30].assign(island="Anvers")  # stacked for shuffling, they would be a sizeable table
+    assert tl.permutation_importance(tree, few, y[::30]).loc["island", "importance"] == 0
+    with pytest.raises(ValueError, match="could never match"):
+        tl.permutation_importance(tree, X, y + ".")
+    with pytest.raises(ValueError, match="only one class"):
+        tl.permutation_importance(tree, X[:9], y[:9])

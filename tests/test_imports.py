@@ -38,3 +38,7 @@ def test_the_engine_needs_only_numpy():
     own = ("treelab.engine", "treelab.limits")
     others = {name for name in imports_of("engine") if not name.startswith(own)}
     assert {name.partition(".")[0] for name in others} - sys.stdlib_module_names == {"numpy"}
+
+
+def test_the_tab_key_offers_plots_and_explorers():
+    assert {"plot_tree", "explore", "tune"} <= set(dir(treelab))

@@ -204,6 +204,8 @@ def test_confusion_matrix_has_the_truth_down_the_side():
         (lambda: tl.roc_auc(["a ", "b "], np.eye(2), classes=["a", "b"]), "never match"),
         (lambda: tl.roc_auc([0, 1], pd.DataFrame({1: [0.1, 0.2], 2: [0.9, 0.8]})), "that class's"),
         (lambda: tl.recall(["a", "b"], ["a", "b"]), "Say which of the classes"),
+        (lambda: tl.recall(["no", "yes"], [False, True]), "np.where"),
+        (lambda: tl.recall(["no", "yes"], [0.1, 0.7]), "not class labels"),
         (lambda: tl.recall([1, 2], [1, 2]), "Say which of the classes"),
         (lambda: tl.recall(["a", "b"], ["a", "b"], "c"), "positive is 'c', but the classes"),
         (lambda: tl.precision([0, 0], [0, 1]), "no row of the positive class, 1"),

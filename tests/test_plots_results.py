@@ -8,6 +8,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import average_precision_score
 
 import treelab as tl
+from tests.examples import peak_bytes
 from treelab.plots import theme
 
 PENGUINS = tl.datasets.penguins().dropna()
@@ -311,3 +312,10 @@ def test_curves_of_many_rows_stay_small():
     proba = rng.random(100_000)
     for plot in (tl.plot_roc, tl.plot_precision_recall):
         assert len(plot(rng.random(len(proba)) < proba, proba).to_json()) < 200_000
+
+
+def test_an_error_curve_does_not_hold_every_stage():
+    model = tl.BoostingRegressor(n_estimators=1000, max_depth=1).fit(TWO, MASS)
+    rows, outcomes = np.tile(TWO, (54, 1)), np.tile(MASS, 54)
+    model.plot()  # so that loading plotly is not counted
+    assert peak_bytes(lambda: model.plot(rows, outcomes)) < 1000 * len(rows) * 8 / 2

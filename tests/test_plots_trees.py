@@ -191,6 +191,7 @@ def test_mistakes_name_their_remedy():
         r"trees_\[0\]": lambda: tl.plot_tree(tl.ForestRegressor(n_estimators=2).fit(TWO, MASS)),
         "exactly one row": lambda: tl.plot_tree(LECTURE, TWO),
         "no node 99": lambda: tl.plot_tree(LECTURE, marked=[99]),
+        "takes a list of trees": lambda: tl.plot_trees(LECTURE),
         "1 to 16 trees": lambda: tl.plot_trees([LECTURE] * 17),
         "plot_partial": lambda: tl.plot_partition(tl.TreeRegressor().fit(every, MASS), every),
         "lacks the column 'bill_length_mm'": lambda: tl.plot_partition(LECTURE, TWO.iloc[:, :1]),

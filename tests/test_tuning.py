@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 
 import treelab as tl
-from tests.examples import mixed_table, small
+from tests.examples import mixed_table, peak_bytes, small
 from treelab.evaluate import growth
 from treelab.evaluate.scoring import METRICS
 from treelab.models import clone
@@ -100,6 +100,7 @@ def test_refine_looks_between_neighbours_and_past_an_edge():
 def test_no_note_where_the_grid_cannot_go_further():
     X, y = np.arange(40)[:, None], np.arange(40)
     assert tl.tune(tl.TreeRegressor(), {"min_samples_leaf": [1, 9]}, X, y).note is None
+    assert tl.tune(tl.TreeRegressor(max_depth=2), {"n_leaves": [2, 4]}, X, y).note is None
 
 
 def test_lends_its_seed_and_leaves_the_model_alone():
@@ -275,3 +276,33 @@ def test_bad_input(change, message):
     X, y = mixed_table(1, n=30)
     with pytest.raises(ValueError, match=message):
         tl.tune(**{"model": tl.TreeRegressor(), "grid": {"cp": [0]}, "X": X, "y": y} | change)
+
+
+@pytest.mark.parametrize(
+    ("model", "grid"),
+    [
+        (tl.TreeRegressor(), {"cp": [0, 0.5, np.inf]}),
+        (tl.TreeRegressor(), {"alpha": [0, np.inf]}),
+        (tl.ForestRegressor(n_estimators=3), {"max_features": [2, 3, 0.1]}),
+        (tl.BoostingRegressor(n_estimators=3), {"max_leaf_nodes": [2, 8]}),
+        (tl.BoostingRegressor(n_estimators=3, max_leaf_nodes=4), {"max_depth": [2, 9]}),
+    ],
+)
+def test_refine_stays_within_what_the_model_accepts(model, grid):
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    rough = tl.tune(model, grid, X, X.sum(axis=1), folds=3)
+    assert rough.refine().best_score <= rough.best_score
+
+
+def test_results_tell_one_predictor_from_all_of_them():
+    result = tl.tune(
+        tl.ForestRegressor(n_estimators=2), {"max_features": [1, 1.0]}, *mixed_table(1), folds=2
+    )
+    assert list(map(repr, result.results["max_features"])) == ["1", "1.0"]
+
+
+def test_tuning_does_not_hold_every_tree_at_every_strength():
+    bag, strengths = tl.BaggingRegressor(n_estimators=300, max_depth=1), np.linspace(0, 1, 500)
+    every_prediction = 300 * 500 * 150 * 8
+    peak = peak_bytes(lambda: tl.tune(bag, {"cp": strengths}, *mixed_table(1, n=300), folds=2))
+    assert peak < every_prediction / 2

@@ -70,8 +70,7 @@ class Tuning:
                 "not NaN. A fold may lack the classes that it needs: if so, use fewer folds."
             )
         self.results = pd.DataFrame({name: _column(candidates, name) for name in self.grid})
-        varied = [name for name, values in self.grid.items() if name != "cost" or len(values) > 1]
-        if isinstance(problem.model, Tree) and varied == ["alpha"]:
+        if self._only_prunes("alpha"):
             path = self._full_tree.pruning_path(*self.grid.get("cost", []))
             step = path.alpha.searchsorted(np.multiply(self.grid["alpha"], A_HAIR_OVER), "right")
             self.results["n_leaves"] = path.n_leaves.to_numpy()[step - 1]
@@ -84,7 +83,7 @@ class Tuning:
         self.best_params, self.one_se_params = candidates[best], candidates[one_se]
         self.best_score = float(mean[best])
         self.ranks_simplicity = any(grids.own_name(name) in grids.SIMPLER for name in self.grid)
-        notes = [grids.edge_note(self.grid, self.best_params, problem.n_columns, problem.model)]
+        notes = [self._edge_note()]
         if lost := np.isnan(mean).sum():
             notes.append(f"{lost} candidate(s) had no score on some fold, and were passed over.")
         self.note = "\n".join(filter(None, notes)) or None
@@ -114,6 +113,16 @@ class Tuning:
         given = {round(alpha, 6) for alpha in alphas if isinstance(alpha, float)}
         is_from_path = given - {0} and given <= path and 2 * len(given) >= len(path) - 1
         return "error" if is_from_path else "deviance"
+
+    def _edge_note(self) -> str | None:
+        problem, best = self._problem, self.best_params
+        if self._only_prunes("n_leaves") and best["n_leaves"] >= self._full_tree.n_leaves_:
+            return None
+        return grids.edge_note(self.grid, best, problem.n_columns, problem.model)
+
+    def _only_prunes(self, by: str) -> bool:
+        varied = [name for name, values in self.grid.items() if name != "cost" or len(values) > 1]
+        return isinstance(self._problem.model, Tree) and varied == [by]
 
     def _cross_validate(self, candidates: list[Candidate], folds: Folds) -> tuple[Floats, Floats]:
         problem, metric, size = self._problem, self._metric, len(candidates) * len(folds)

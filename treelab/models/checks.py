@@ -67,9 +67,9 @@ def check_paired(first: Any, second: Any, first_name: str, second_name: str) -> 
         )
     if not all(isinstance(part, pd.Series | pd.DataFrame) for part in (first, second)):
         return
-    one, other = first.index, second.index
-    if one.equals(other):
+    if first.index.equals(second.index):
         return
+    one, other = first.index.to_flat_index(), second.index.to_flat_index()
     if one.isin(other).all() and other.isin(one).all():
         raise ValueError(
             f"{first_name} and {second_name} have the same index in another order, so their "

@@ -23,12 +23,14 @@ from treelab.models.checks import (
     respelt,
 )
 
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_NAMES = "january|february|march|april|may|june|july|august|september|october|november|december"
+_MONTH = rf"({_NAMES}|(jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?)"
 _DATES = [
     r"(19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](19|20)\d\d",
     r"[0-3]?\d/[0-3]?\d/\d\d|[0-3]\d[-.][0-3]\d[-.]\d\d",
     r"(19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])[-/](19|20)\d\d",
     rf"(\d\d?(st|nd|rd|th)?[- ]?)?{_MONTH}[- ]?(\d\d?(st|nd|rd|th)?,? )?(19|20)?\d\d",
+    rf"\d\d?[- ]{_MONTH}|(19|20)\d\d[- ]{_MONTH}([- ]\d\d?)?",
 ]
 # What text may stand for, from how many levels that matters, its pattern, and what converts it.
 # A few prices or times of day may well be categories.
@@ -38,6 +40,7 @@ DISGUISES = [
         ("numbers", 0, r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)", "pd.to_numeric"),
         ("numbers", SIZEABLE, r"[-+$£€ ]*\d[\d,.]*\s?[%$£€]?", ".str.replace and pd.to_numeric"),
         ("dates", 0, rf"([a-z]+,? )?({'|'.join(_DATES)})([t, ]+\d\d?:\d\d.*)?", "pd.to_datetime"),
+        ("dates", SIZEABLE, r"\d{4}[- ]?(q\d|w\d\d?)|q\d[- ]\d{4}", "pd.PeriodIndex"),
         ("times", SIZEABLE, r"\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?", "pd.to_datetime(...).dt.hour"),
     ]
 ]

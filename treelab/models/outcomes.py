@@ -57,7 +57,7 @@ def is_numeric(values: Any) -> bool:
 def number_pair(y: Any, predicted: Any) -> tuple[np.ndarray, np.ndarray]:
     truth, guesses = as_array(y, "y"), as_array(predicted, "predicted")
     check_paired(y, predicted, "y", "predicted")
-    remedy = "For classes, use accuracy, log_loss or roc_auc."
+    remedy = "For classes, use a metric such as roc_auc or accuracy."
     return as_numbers(truth, "y", remedy), as_numbers(guesses, "predicted", remedy)
 
 
@@ -67,9 +67,9 @@ def label_codes(
     """Both as codes, and the labels that those stand for. `classes` are the model's, if known."""
     (truth, labels), (guesses, guessed) = as_labels(y, "y"), as_labels(predicted, "predicted")
     check_paired(y, predicted, "y", "predicted")
-    if is_numeric(guessed) and is_numeric(labels):
+    if is_numeric(guessed):
         fractions = guessed[guessed.astype(float) % 1 != 0]
-        if len(fractions) and not np.isin(fractions, labels).any():
+        if len(fractions) and set(fractions).isdisjoint(labels):
             raise ValueError(
                 f"predicted holds decimals such as {listed(fractions[:1])}, not class labels. "
                 "Pass a classifier's predict(X), or use rmse for a numeric outcome."
@@ -92,10 +92,12 @@ def check_labels(labels: Any, classes: Any, name: str, certain: bool) -> None:
         labels, classes = pair[:1], pair[1:]
     elif not ours.isdisjoint(theirs):
         return
+    elif infer_dtype(classes) == "boolean" and not is_numeric(labels):
+        remedy = "To predict by a threshold, name the classes: np.where(proba > 0.2, 'yes', 'no')."
     elif is_numeric(labels) == is_numeric(classes):
         if not certain:
             return
-        remedy += " If a split kept these classes out of the training rows, split again."
+        remedy = "If a split kept these classes out of training, split again. If not, recode them."
     raise ValueError(
         f"{name} holds {listed(labels, 3)} where the predictions have {listed(classes, 3)}, so "
         f"they could never match. {remedy}"

@@ -176,7 +176,7 @@ def _as_outcome(y: Any) -> pd.Series:
             'Pass a single column, such as data["outcome"].'
         )
     outcome = y if isinstance(y, pd.Series) else pd.Series(y).infer_objects()
-    if missing := np.count_nonzero(pd.isna(outcome.array)):
+    if missing := int(pd.isna(outcome.array).sum()):
         raise ValueError(
             f"y has {missing} missing value{'s' * (missing > 1)} (NaN), and a row cannot teach "
             "without its outcome. Drop those rows first, with data.dropna(subset=...)."
