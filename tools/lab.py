@@ -27,7 +27,7 @@ PANEL = "jupyterapp.shell.currentWidget"
 SHOWN = ".jp-NotebookPanel:not(.lm-mod-hidden)"
 # A committed picture looks just like a live explorer, so it says that it is not one.
 STILL = """.treelab-live :is(details, .save) { display: none }
-.treelab-live::after { content: "This is a picture. Choose Run ▸ Run All Cells to use the controls.";
+.treelab-live::after { content: "This is a picture. Choose Run ▸ Run All Cells to use it.";
     display: block; padding: 0 12px 4px; font-size: 12px; color: var(--jp-brand-color1) }"""
 
 

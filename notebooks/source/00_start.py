@@ -184,7 +184,7 @@ tl.explore.first()
 # %% [markdown]
 # This is an **explorer**. The sentence reads out what you see, **Reset** starts again, and the line at
 # the foot unfolds into the code for the model on show. If it does not respond, it is still a
-# picture: run its cell.
+# picture: choose **Run ▸ Run All Cells**.
 #
 # **Things to try**
 #

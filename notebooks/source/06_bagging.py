@@ -340,8 +340,8 @@ tl.explore.bagging()
 # %% [markdown]
 # **Things to try**
 #
-# - Set B to 1 and press **Play**. Watch the hard edges blur. Do the errors climb again at the end?
-# - Tick **Show tree B alone** and move B, to meet the members one at a time. Faint points are out
+# - Set B to 1 and press **Play**. Watch the hard edges blur. What do the errors do after a hundred trees?
+# - Tick **Show tree B alone** and move B, to meet the members one at a time. Solid points are out
 #   of that tree's bag: look for them on the wrong side of a boundary.
 # - Press **New split** a few times. Which moves more, the OOB error or the test error?
 # - In a new cell, bag a number instead: `tl.explore.bagging(penguins[two], penguins[mass])`. What

@@ -371,7 +371,7 @@ tl.explore.forest()
 # %% [markdown]
 # **Things to try**
 #
-# - Lower $m$ a step at a time, and follow the ring in all three panels.
+# - Lower $m$ a step at a time, and follow the ring in both panels.
 # - Draw **once per tree**. Why do the errors become *more* alike at small $m$? Think what a tree
 #   says about most emails when it knows only one rare word.
 # - Press **New split** a few times. Which differences last, and which were luck?

@@ -184,8 +184,8 @@ tuned["tree"] = tl.tune(tree, {"cp": 2.0 ** np.arange(-10, 1)}, X, y, folds)
 tuned["tree"]
 
 # %% [markdown]
-# A better value lay just outside the grid, and we could not have known without looking. This winner has
-# worse values on both sides of it, so we keep it.
+# A better value lay just outside the grid, and we could not have known without looking. Smaller values still
+# do no better, so we keep this winner.
 #
 # ### Exercise: choose, refit, test
 #

@@ -474,7 +474,9 @@ if rare is not None:
 # ### Test and explain
 #
 # Every choice is made, so look at the test rows, once. A model is worth having only if it beats the
-# *constant* one.
+# *constant* one, by RMSE or AUC. With a rare class it may well lose by accuracy, so the second cell
+# counts what it finds. Its curve shows every threshold: **recall** is the share of the cases that are
+# found, and **precision** the share of the flags that are right.
 
 # %%
 tl.plot_comparison(tl.compare(tuned, my_X, my_y, test_X, test_y))
