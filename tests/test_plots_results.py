@@ -319,3 +319,14 @@ def test_an_error_curve_does_not_hold_every_stage():
     rows, outcomes = np.tile(TWO, (54, 1)), np.tile(MASS, 54)
     model.plot()  # so that loading plotly is not counted
     assert peak_bytes(lambda: model.plot(rows, outcomes)) < 1000 * len(rows) * 8 / 2
+
+
+def test_maps_share_an_axis_only_if_it_is_the_same():
+    def hidden(columns):
+        models = {
+            i: tl.TreeRegressor(max_depth=1).fit(MIXED[c], MASS) for i, c in enumerate(columns)
+        }
+        return tl.plot_surface(models, MIXED, MASS).layout.yaxis2.showticklabels is False
+
+    assert hidden([[FLIPPER, BILL], ["sex", BILL]])
+    assert not hidden([[FLIPPER, BILL], [BILL, FLIPPER]])

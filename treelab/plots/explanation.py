@@ -33,10 +33,10 @@ def explanation_panel(
     if list(row.index[-1:]) != ["baseline"]:
         raise ValueError("Expected a row of explain's table, whose last column is baseline.")
     steps = row.iloc[:-1].astype(float).sort_values(key=abs, ascending=False, kind="stable")
-    given = {} if values is None else _one_row(values, "values", row.name)
+    given: Any = {} if values is None else _one_row(values, "values", row.name)
     known = {str(k): "missing" if pd.isna(v) else value_text(v) for k, v in given.items()}
     names = [f"{name} = {known[name]}" if name in known else name for name in steps.index]
-    sizes, top = steps.to_numpy(), min(max(top, 1), MOST_LABELS - 3)
+    sizes, top = steps.tolist(), min(max(top, 1), MOST_LABELS - 3)
     if len(sizes) > top + 1:
         names, sizes = (
             [*names[:top], f"{len(sizes) - top} others"],

@@ -54,13 +54,14 @@ def by_name(given: Any) -> dict[str, Any]:
     return {str(name): one for name, one in named.items()}
 
 
-def in_rows(panels: list[Panel], columns: int) -> list[list[Panel]]:
+def in_rows(panels: list[Panel], columns: int = 0) -> list[list[Panel]]:
+    """Up to three abreast, unless told. Blanks fill the last row, so that all are of one size."""
+    columns = min(len(panels), columns or (2 if len(panels) == 4 else 3))
+    panels = panels + [Panel([], {"visible": False}, {"visible": False})] * (-len(panels) % columns)
     return [panels[i : i + columns] for i in range(0, len(panels), columns)]
 
 
-def grid_figure(panels: list[Panel], columns: int, height: float) -> Figure:
-    """Panels in rows, each row with one y axis."""
-    rows = in_rows(panels, columns)
+def grid_figure(rows: list[list[Panel]], height: float) -> Figure:
     widths, *_ = map(share_y, rows)
     return figure(*rows, widths=widths, height=height)
 

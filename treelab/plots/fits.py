@@ -14,7 +14,7 @@ from treelab.models.checks import check_paired
 from treelab.plots import marks, theme
 from treelab.plots.data import free_panel
 from treelab.plots.dependence import pair_panel
-from treelab.plots.figure import Figure, by_name, figure, grid_figure
+from treelab.plots.figure import Figure, by_name, figure, grid_figure, in_rows
 from treelab.plots.panel import Limits, Panel
 from treelab.plots.scales import Scale, as_table, outcome_title, row_points, scale_for
 
@@ -86,12 +86,13 @@ def plot_surface(
     if y is None and not any(map(is_classifier, models.values())):
         options = {"limits": marks.extent([m.predict(X) for m in models.values()])} | options
     panels = [surface_panel(m, X, y, **{"title": name} | options) for name, m in models.items()]
-    columns = 3 if len(panels) % 3 == 0 else min(len(panels), 2)
+    rows = in_rows(panels)
     for i, panel in enumerate(panels, 1):  # they share one legend, and a colour bar for each row
         panel.legend = i == 1
-        panel.marks[0] = marks.without_colour_bar(panel.marks[0]) if i % columns else panel.marks[0]
-    each = (460, 390, 320)[columns - 1]  # which leaves each map about square
-    return grid_figure(panels, columns, height or each * len(panels[::columns]))
+        if i % len(rows[0]):
+            panel.marks[0] = marks.without_colour_bar(panel.marks[0])
+    each = (460, 390, 320)[len(rows[0]) - 1]  # which leaves each map about square
+    return grid_figure(rows, height or each * len(rows))
 
 
 plot_regions = plot_surface

@@ -175,11 +175,11 @@ def boxes(corners: ArrayLike, fills: list[str], outline: dict[str, Any], **optio
     return bars((left + right) / 2, top - bottom) | place | {"hovertemplate": ""} | options
 
 
-def outlines(corners: ArrayLike, name: str = "", **options: Any) -> Mark:
+def outlines(corners: ArrayLike, name: str = "", width: float = 3.5, **options: Any) -> Mark:
     """Highlighting lines round rectangles, each (left, right, bottom, top)."""
     sides = np.pad(floats(corners).reshape(-1, 4), ((0, 0), (0, 1)), constant_values=np.nan)
     x, y = sides[:, [0, 1, 1, 0, 0, 4]].ravel(), sides[:, [2, 2, 3, 3, 2, 4]].ravel()
-    return line(x, y, name, theme.HIGHLIGHT, **{"width": 3.5} | SILENT | options)
+    return line(x, y, name, theme.HIGHLIGHT, width=width, **SILENT | options)
 
 
 def heatmap(

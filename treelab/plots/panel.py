@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from html import unescape
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -94,7 +95,7 @@ def arrange(
     for place in framed:
         place.area.top = max(p.area.top for p in framed if p.cell.top == place.cell.top)
         place.area.bottom = min(p.area.bottom for p in framed if p.cell.bottom == place.cell.bottom)
-    layout = theme.LAYOUT | {"height": height, "shapes": [], "annotations": []}
+    layout: dict[str, Any] = theme.LAYOUT | {"height": height, "shapes": [], "annotations": []}
     # With these, a page too narrow for the figure can stack its panels.
     layout["meta"] = {"width": width, "cells": [[*map(round, astuple(c))] for _, c in cells]}
     figure = {"data": [], "layout": layout}
@@ -104,8 +105,8 @@ def arrange(
 
 
 def share_y(panels: Sequence[Panel]) -> list[float]:
-    """Name the y axis only in the first of a row. Returns the `widths` that keep the rest even."""
-    for panel in panels[1:]:
+    """Name a y axis only once in a row. Returns the `widths` that keep the panels even."""
+    for panel in [panel for left, panel in pairwise(panels) if panel.y == left.y]:
         panel.y = panel.y | {"title": {"text": ""}, "showticklabels": False}
     margins = [_left_margin(p.y) + COLOUR_BAR_WIDTH * bool(_colour_bar(p.marks)) for p in panels]
     return [margin + (theme.WIDTH - sum(margins)) / len(panels) for margin in margins]
@@ -183,7 +184,7 @@ class _Place:
         domain["y"] = [self.up(area.bottom), self.up(area.top)]
         if panel.z is None:
             for a, other, pixels in (("x", "y", area.width), ("y", "x", area.height)):
-                made = _titled(getattr(panel, a), pixels + 40)
+                made = _titled(getattr(panel, a), pixels + 24)
                 ticks = _log_ticks(made, _values(panel.marks, a), pixels / (50 if a == "x" else 30))
                 where = {"domain": domain[a], "anchor": other + suffix}
                 layout[f"{a}axis{suffix}"] = theme.AXIS | where | ticks | made
@@ -231,13 +232,13 @@ class _Place:
             layout["annotations" if kind == "annotation" else "shapes"].append(made)
         else:
             flat = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
-            trace = mark | (flat if self.panel.z is None else {"scene": f"scene{suffix}"})
+            trace: Mark = mark | (flat if self.panel.z is None else {"scene": f"scene{suffix}"})
             trace["showlegend"] = self.panel.legend and mark.get("showlegend", False)
             if trace["showlegend"]:
                 trace |= {"legend": f"legend{suffix}", "name": _cut(mark["name"], self.key_room)}
             if bar := _colour_bar([trace]):
                 bar = {"colorbar": theme.COLOUR_BAR | self.colour_bar(bar)}
-                trace |= {"marker": trace["marker"] | bar} if "marker" in trace else bar
+                trace |= {"marker": mark["marker"] | bar} if "marker" in mark else bar
             figure["data"].append(trace)
 
     def colour_bar(self, bar: dict[str, Any]) -> dict[str, Any]:

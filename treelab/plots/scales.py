@@ -75,15 +75,14 @@ class Scale:
         return number(value) if self.kind == "number" else str(value)
 
     def axis(self, **options: Any) -> dict[str, Any]:
-        if self.kind == "category":
-            options = {"labels": self.levels} | options
-        if self.kind == "date":
-            options = self._date_ticks() | options
-        if 1000 < self.limits[0] < self.limits[1] < 2200:  # most likely years
-            options = {"separatethousands": False} | options
-        if self.is_flag:
-            options = {"dtick": 1} | options
-        return axis(**{"title": axis_title(self.name), "limits": self.limits} | options)
+        own: dict[str, Any] = {"title": axis_title(self.name), "limits": self.limits}
+        if self.kind != "number":
+            own |= self._date_ticks() if self.kind == "date" else {"labels": self.levels}
+        elif self.is_flag:
+            own["dtick"] = 1
+        elif 1000 < self.limits[0] < self.limits[1] < 2200:  # most likely years
+            own["separatethousands"] = False
+        return axis(**own | options)
 
     def _date_ticks(self) -> dict[str, Any]:
         """Plotly's own date axes would shift numbers by the browser's time zone."""

@@ -14,7 +14,7 @@ from treelab.evaluate.metrics import (
     roc_curve,
 )
 from treelab.plots import marks, theme
-from treelab.plots.figure import Figure, by_name, figure, grid_figure
+from treelab.plots.figure import Figure, by_name, figure, grid_figure, in_rows
 from treelab.plots.panel import MOST_LABELS, Mark, Panel, axis, rows_axis
 from treelab.plots.text import metric_title, number, text_width
 
@@ -190,7 +190,7 @@ def plot_importance(importance: Any, *, top: int = 15, height: float | None = No
         panels[0].x |= axis("importance: the score lost by shuffling")
     if len(order) < len(names):
         panels[-1].marks.append(marks.footnote(f"the top {len(order)} of {len(names):,}"))
-    return grid_figure(panels, len(panels), height or 110 + 30 * len(order))
+    return grid_figure([panels], height or 110 + 30 * len(order))
 
 
 def importance_panel(importance: Any, *, title: str = "", colour: str = theme.BLUE) -> Panel:
@@ -223,8 +223,8 @@ def plot_comparison(table: pd.DataFrame, *, height: float | None = None) -> Figu
     metrics = [str(name) for name in table if f"{name}_low" in table and f"{name}_high" in table]
     if not metrics:
         raise ValueError("Expected the table from compare, with columns such as rmse and rmse_low.")
-    panels = [comparison_panel(table, metric) for metric in metrics]
-    return grid_figure(panels, 3, height or (90 + 52 * len(table)) * len(panels[::3]))
+    rows = in_rows([comparison_panel(table, metric) for metric in metrics])
+    return grid_figure(rows, height or (90 + 52 * len(table)) * len(rows))
 
 
 def comparison_panel(table: pd.DataFrame, metric: str, *, title: str = "") -> Panel:

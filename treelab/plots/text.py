@@ -39,8 +39,9 @@ def axis_title(column: Any) -> str:
 
 
 def metric_title(metric: Any) -> str:
-    names = {"rmse": "RMSE", "mse": "MSE", "roc_auc": "AUC", "log_loss": "log loss"}
-    return names.get(metric, str(metric))
+    names = {name: name.upper() for name in ("rmse", "mse", "mae", "f1")}
+    names |= {"roc_auc": "AUC", "brier": "Brier score"}
+    return names.get(metric, str(metric).replace("_", " "))
 
 
 def number(value: float, digits: int = 3) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from treelab.plots import marks, theme
-from treelab.plots.figure import Figure, figure, grid_figure
+from treelab.plots.figure import Figure, figure, grid_figure, in_rows
 from treelab.plots.panel import Limits, Mark, Panel, axis
 from treelab.plots.scales import is_number
 from treelab.plots.text import metric_title, number, value_text
@@ -31,8 +31,8 @@ def plot_tuning(
     if len(varied) > 2:
         panels = [_profile_panel(result, name) for name in varied]
         panels[0].legend, panels[0].title = True, title
-        columns = 2 if len(panels) == 4 else 3
-        return grid_figure(panels, columns, height + 240 * ((len(panels) - 1) // columns))
+        rows = in_rows(panels)
+        return grid_figure(rows, height + 240 * (len(rows) - 1))
     is_wide = len(varied) == 2 and len(_labels(result, varied[1]).categories) > MOST_LINES
     draw = tuning_map_panel if kind == "map" or (is_wide and not kind) else tuning_curve_panel
     return figure(draw(result, title=title), height=height)
@@ -91,7 +91,7 @@ def _profile_panel(result: Any, name: str) -> Panel:
         marks.line(best.index, best, "", theme.VALIDATION, **marks.SILENT),
         *_choices(result, x, means),
     ]
-    return Panel(drawn, x_axis, axis(_score_title(result)), legend=False)
+    return Panel(drawn, x_axis, axis(_score_title(result), marks.padded(means, 0.07)), legend=False)
 
 
 def _varied(result: Any) -> list[str]:
