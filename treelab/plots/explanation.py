@@ -38,10 +38,7 @@ def explanation_panel(
     names = [f"{name} = {known[name]}" if name in known else name for name in steps.index]
     sizes, top = steps.tolist(), min(max(top, 1), MOST_LABELS - 3)
     if len(sizes) > top + 1:
-        names, sizes = (
-            [*names[:top], f"{len(sizes) - top} others"],
-            [*sizes[:top], sum(sizes[top:])],
-        )
+        names[top:], sizes[top:] = [f"{len(sizes) - top} others"], [sum(sizes[top:])]
     totals = np.cumsum([row.iloc[-1], *sizes])
     rows, ends = np.arange(len(totals) + 1), totals[[0, -1]]
     colours = [theme.RED if size > 0 else theme.BLUE for size in sizes]
