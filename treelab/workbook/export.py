@@ -95,6 +95,8 @@ def typeset(markdown: str, insert: Callable[[str], str]) -> str:
             element.attrib.pop("href", None)
             if element.text == "|":  # As in TeX. A browser would space |T| like a relation.
                 element.attrib |= {"lspace": "0", "rspace": "0"}
+            elif element.tag != "mtext" and len(element.text) > 1 and element.text.isalpha():
+                element.set("style", "padding: 0 0.15em")  # y ln p
         return insert(tostring(math, "unicode"))
 
     return FORMULA.sub(replace, markdown)

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
+from IPython.core.displayhook import DisplayHook
 from IPython.core.formatters import DisplayFormatter
 from IPython.core.interactiveshell import InteractiveShell
 from nbconvert.filters import markdown2html_mistune
@@ -68,7 +69,9 @@ def prose(markdown: str) -> str:
     def shield(mathml: str) -> str:  # Markdown is still read between the tags.
         return re.sub(r"[*_`\\|\[\]$~]", lambda sign: f"&#{ord(sign[0])};", mathml)
 
-    return markdown2html_mistune(typeset(markdown, shield))
+    html = markdown2html_mistune(typeset(markdown, shield))
+    # A line could otherwise break between a formula and its comma.
+    return re.sub(r'\(?<math [^>]*"inline">.*?</math>[.,;:?)]*', r"<span class='whole'>\g<0></span>", html)
 
 
 def plain(text: str) -> str:
@@ -100,7 +103,8 @@ def split_checks(source: str) -> tuple[str, str | None]:
 
 def run(cells: list[NotebookNode]) -> Iterator[list[Any]]:
     """For each cell, the text that it prints and then the objects that it shows."""
-    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+    config = Config({"HistoryManager": {"enabled": False}})
+    shell = InteractiveShell.instance(config=config, displayhook_class=WithoutPrompt)
     shell.reset()
     with tempfile.TemporaryDirectory() as folder:
         for cell in cells:
@@ -124,6 +128,11 @@ def in_parallel(work: Callable[[Any], Any], lessons: list[Any], label: str) -> l
         return [job.result() for job in jobs]
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+class WithoutPrompt(DisplayHook):
+    def write_output_prompt(self) -> None:
+        """Print no `Out[1]:`."""
 
 
 class Printed(str):

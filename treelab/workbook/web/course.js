@@ -77,6 +77,11 @@ function stacked(frame, room) {
   let end = 0;
   const cells = layout.meta.cells.map((cell, i) => {
     const isChart = !diagrams.includes(cell) && !part("yaxis", i)?.ticktext;
+    const xaxis = part("xaxis", i);
+    if (xaxis?.tickvals && cell[1] - cell[0] > 1.3 * width) {
+      const powersOnly = { tickvals: null, ticktext: null, dtick: 1 };
+      Object.assign(xaxis, xaxis.type === "log" ? powersOnly : { tickangle: "auto" });
+    }
     const most = isChart ? width * (layout.meta.cells.length > 1 ? 0.72 : 0.9) : Infinity;
     return [0, width, end, (end += Math.min(cell[3] - cell[2], most))];
   });
@@ -87,6 +92,7 @@ function stacked(frame, room) {
 // A figure on a slide takes all the height that is left, once it is magnified to fill the width.
 function stretched(frame, across, down) {
   const figure = JSON.parse(frame.figure);
+  if (figure.layout.width < figure.layout.meta.width) return frame; // Its author chose its shape.
   const factor = (down * frame.width) / across / figure.layout.height;
   const taller = ([left, right, top, bottom]) => [left, right, top * factor, bottom * factor];
   rearrange(figure, figure.layout.meta.cells.map(taller));
@@ -145,7 +151,11 @@ function bringToLife(place) {
     if (place.matches(".treelab-large")) {
       if (!state.buttons.length) frame = stretched(frame, room, place.clientHeight);
     } else if (room < PHONE) frame = stacked(frame, room);
+    const { width, height, meta } = JSON.parse(frame.figure).layout;
+    const most = place.matches(".treelab-large") ? place.clientHeight / height : 1;
+    if (width < meta?.width) Object.assign(el.style, { maxWidth: `${width * most}px`, margin: "auto" });
     el.style.minWidth = `${0.7 * frame.width}px`; // Rather than shrink any further, it scrolls.
+    scroller.scrollLeft ||= (el.offsetWidth - room) / 2; // A tree's root is in the middle.
     live.show(frame);
   }
 
