@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 import nbformat
 from nbformat import NotebookNode
-from playwright.sync_api import FloatRect, Locator, Page, ViewportSize, sync_playwright
+from playwright.sync_api import Browser, FloatRect, Locator, Page, ViewportSize, sync_playwright
 
 from tools.lessons import is_figure
 from treelab.workbook.launch import lab_command
@@ -222,26 +222,33 @@ def box(element: Locator) -> FloatRect:
 
 
 @contextmanager
+def open_browser() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        chromium = shutil.which("chromium") or playwright.chromium.executable_path
+        if not Path(chromium).exists():
+            raise NoBrowserError("There is no Chromium: run `playwright install chromium`.")
+        with playwright.chromium.launch(executable_path=chromium) as browser:
+            yield browser
+
+
+@contextmanager
 def open_lab(scale: float = 1) -> Iterator[Lab]:
     """JupyterLab as `treelab` starts it, but in a temporary folder and with nobody's settings.
 
     `scale` is the screen's pixels to each of the page's: 2 gives sharp screenshots.
     """
-    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as temporary:
-        chromium = shutil.which("chromium") or playwright.chromium.executable_path
-        if not Path(chromium).exists():
-            raise NoBrowserError("There is no Chromium: run `playwright install chromium`.")
+    with open_browser() as browser, tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary) / "workbook"
         folder.mkdir()
         with (
-            _server(folder, home=Path(temporary)) as url,
-            playwright.chromium.launch(executable_path=chromium) as browser,
+            serve(folder, home=Path(temporary)) as url,
+            browser.new_page(viewport=LAPTOP, device_scale_factor=scale) as page,
         ):
-            yield Lab(browser.new_page(viewport=LAPTOP, device_scale_factor=scale), url, folder)
+            yield Lab(page, url, folder)
 
 
 @contextmanager
-def _server(folder: Path, home: Path) -> Iterator[str]:
+def serve(folder: Path, home: Path) -> Iterator[str]:
     token = secrets.token_hex()
     own_folders = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
     environment = {**os.environ, **dict.fromkeys(own_folders, str(home)), "JUPYTER_TOKEN": token}
