@@ -71,7 +71,9 @@ def prose(markdown: str) -> str:
 
     html = markdown2html_mistune(typeset(markdown, shield))
     # A line could otherwise break between a formula and its comma.
-    return re.sub(r'\(?<math [^>]*"inline">.*?</math>[.,;:?)]*', r"<span class='whole'>\g<0></span>", html)
+    return re.sub(
+        r'\(?<math [^>]*"inline">.*?</math>[.,;:?)]*', r"<span class='whole'>\g<0></span>", html
+    )
 
 
 def plain(text: str) -> str:
