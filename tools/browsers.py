@@ -69,7 +69,7 @@ class Browser:
 
     def reads(self, words: str) -> None:
         self.wait_for(
-            f"[...document.querySelectorAll('.sentence')].some(p => p.textContent.includes({words!r}))"
+            f"document.querySelector('.treelab-live:has(b)')?.textContent.includes({words!r})"
         )
 
     def photograph(self, path: Path) -> None:

@@ -1,4 +1,7 @@
-"""The site and the deck, from their commands, in a browser that is refused any outside request."""
+"""The site and the deck, from their commands, in a browser that is refused any outside request.
+
+To save time it sees part of the deck. With WHOLE_DECK=1 it sees every slide.
+"""
 
 import os
 import subprocess
@@ -86,12 +89,13 @@ def test_the_site_on_a_phone(visit, tmp_path):
 
 
 def test_the_deck_by_its_keys(visit):
-    command = [*TREELAB, "lecture", "--no-browser"]
+    parts = [part for part in script() if part["lesson"] in (0, 1, 3) or "WHOLE_DECK" in os.environ]
+    command = [*TREELAB, "lecture", "--no-browser", "--lessons", *(str(p["lesson"]) for p in parts)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:
             page = visit(server.stdout.readline().split()[-1], 1280, 720)
             page.wait_for_function("window.Reveal?.isReady()")
-            for slide in (slide for part in script() for slide in part["slide"]):
+            for slide in (slide for part in parts for slide in part["slide"]):
                 look_at(page, slide)
                 page.keyboard.press("ArrowRight")
             assert page.request.get(urljoin(page.url, "/index.html")).status == 404
@@ -116,7 +120,7 @@ def look_at(page, slide):
         expect(shown.locator(".sentence")).to_contain_text("2 leaves")
         shown.get_by_role("slider").click()
         expect(shown.locator(".sentence")).to_contain_text("7 leaves")
-    if slide.get("explorer") == "boosting":
+    if slide.get("explorer") == "prune":
         page.set_viewport_size({"width": 1920, "height": 1080})
         page.wait_for_function(f"({MEASURE})(document.querySelector('.present .figure'))[0] > 27")
         page.set_viewport_size({"width": 1280, "height": 720})

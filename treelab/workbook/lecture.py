@@ -17,13 +17,11 @@ from pathlib import Path
 from typing import Any
 
 from treelab import explore
-from treelab.bundled import bundled
 from treelab.exercises import find
 from treelab.exercises.kinds import Question
 from treelab.explore import Click, Explorer
 from treelab.workbook import pages
 from treelab.workbook.build import read
-from treelab.workbook.copies import lessons_in
 from treelab.workbook.pages import WEB, Drawing, prose
 
 Part = dict[str, Any]  # A [[part]] of lecture.toml, which says what its fields mean.
@@ -34,8 +32,10 @@ KINDS = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="treelab lecture", description=__doc__)
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parts = {part["lesson"]: part for part in script()}
+    pages.offer_lessons(parser, list(parts))
     chosen = parser.parse_args(argv)
-    deck = Deck(script())
+    deck = Deck([part for lesson, part in parts.items() if lesson in chosen.lessons])
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, deck)) as server:
         address = f"http://127.0.0.1:{server.server_port}/{deck.key}/"
         print(f"The lecture is at {address}")
@@ -55,7 +55,7 @@ def script() -> list[Part]:
 
 def cells_named(part: Part) -> tuple[list[Any], dict[int, str]]:
     """A part's lesson, and the place in it of each cell whose output a slide shows."""
-    (lesson,) = [p for p in lessons_in(bundled("notebooks")) if int(p.name[:2]) == part["lesson"]]
+    lesson = pages.lessons()[part["lesson"]]
     cells, places = read(lesson).cells, {}
     for code in (slide["shows"] for slide in part["slide"] if "shows" in slide):
         found = [i for i, c in enumerate(cells) if c.cell_type == "code" and code in c.source]

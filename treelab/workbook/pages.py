@@ -1,5 +1,6 @@
 """What the site and the deck share: running a lesson, and turning what it shows into HTML."""
 
+import argparse
 import ast
 import io
 import json
@@ -25,18 +26,30 @@ from pygments.formatters import HtmlFormatter
 from tqdm import tqdm
 from traitlets.config import Config
 
+from treelab.bundled import bundled
 from treelab.exercises.kinds import Question
 from treelab.explore import Explorer, controls
 from treelab.explore.live import SCRIPT, STYLE
 from treelab.plots import theme
 from treelab.plots.summary import summarise
 from treelab.waiting import instead_of_bars
+from treelab.workbook.copies import lessons_in
 from treelab.workbook.export import typeset
 
 TITLE = "Trees, forests and boosting"
 WEB = Path(__file__).with_name("web")
 OPTION = re.compile(r"^- \*\*\([a-z]\)\*\* .*\n?", re.MULTILINE)
 Drawing = Explorer | go.Figure
+
+
+def lessons(solved: bool = False) -> dict[int, Path]:
+    folder = bundled("notebooks") / ("solutions" if solved else "")
+    return {int(path.name[:2]): path for path in lessons_in(folder)}
+
+
+def offer_lessons(parser: argparse.ArgumentParser, numbers: list[int]) -> None:
+    choice: dict[str, Any] = {"type": int, "nargs": "+", "choices": numbers, "default": numbers}
+    parser.add_argument("--lessons", metavar="N", help="only these, such as 0 1 2", **choice)
 
 
 def assets() -> dict[str, str]:

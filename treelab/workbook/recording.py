@@ -64,7 +64,7 @@ class Recorder:
 
     def steps(self, name: str) -> list[tuple[str, Any]]:
         """A control's choices that are kept. They may depend on the controls before it."""
-        choices = controls.options(self.explorer.controls[name])
+        choices = self.explorer.options()[name]
         first = next((i for i, (_, value) in enumerate(choices) if value == self.start[name]), 0)
         kept = {
             0,

@@ -12,13 +12,12 @@ from typing import Any
 
 from nbformat import NotebookNode
 
-from treelab.bundled import bundled
 from treelab.exercises import find
 from treelab.exercises.kinds import Question, Reading
 from treelab.explore import Explorer
 from treelab.workbook import pages
 from treelab.workbook.build import read
-from treelab.workbook.copies import check_writable, lessons_in
+from treelab.workbook.copies import check_writable
 from treelab.workbook.pages import TITLE, Drawing, plain, prose
 from treelab.workbook.recording import record
 
@@ -34,15 +33,12 @@ def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="treelab site", description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="new, or an earlier site")
     parser.add_argument("--solutions", action="store_true", help="show the exercises solved")
-    parser.add_argument("--lessons", type=int, nargs="+", metavar="N", help="only these: 0 1 2")
+    pages.offer_lessons(parser, list(pages.lessons()))
     chosen = parser.parse_args(argv)
-    source = bundled("notebooks") / ("solutions" if chosen.solutions else "")
-    numbered = {int(path.name[:2]): path for path in lessons_in(source)}
-    if unknown := set(chosen.lessons or ()) - set(numbered):
-        parser.error(f"there is no lesson {min(unknown)}. They run from 0 to {max(numbered)}.")
+    lessons = [path for n, path in pages.lessons(chosen.solutions).items() if n in chosen.lessons]
     folder = chosen.folder.expanduser().absolute()
     try:
-        write_site([numbered[n] for n in sorted(set(chosen.lessons or numbered))], folder)
+        write_site(lessons, folder)
     except OSError as error:
         sys.exit(f"treelab site: cannot write to {folder} ({error}). Name another folder.")
     print(f"Open {folder / 'index.html'}, or put the whole folder on a web host.")
