@@ -1,0 +1,181 @@
+"""From hand-ins to the gradebook's rows: one for each student and lesson."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from treelab.bundled import bundled
+from treelab.exercises import all_lessons, cards
+from treelab.exercises.cards import CORRECT, NOT_ATTEMPTED, WITHOUT_VERDICT
+from treelab.exercises.record import Record
+from treelab.workbook.assign.key import Paper, Part, agree
+from treelab.workbook.copies import lessons_in, stamped
+from treelab.workbook.grade.handins import HandIn
+
+PAPER = re.compile(r"Homework, paper ([0-9a-f]{8})")
+Syllabus = dict[str, dict[str, Record]]  # lesson -> exercise -> its record before any attempt
+
+
+@dataclass
+class Row:
+    student: str
+    lesson: str = ""  # empty if nothing could be marked
+    problems: list[str] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)
+    file: HandIn | None = None
+
+    @property
+    def counted(self) -> list[Record]:
+        return [r for r in self.records if not r.optional and r.kind not in WITHOUT_VERDICT]
+
+    @property
+    def points(self) -> int:
+        return sum(record.status == CORRECT for record in self.counted)
+
+
+def mark(handins: list[HandIn], papers: list[Paper]) -> list[Row]:
+    syllabus = syllabus_of(handins)
+    rows, editions = [], defaultdict(list)
+    for handin in handins:
+        code = PAPER.search("\n".join(handin.code))
+        if code and papers:
+            rows.append(mark_homework(handin, code[1], papers))
+        elif lesson := lesson_of(handin, syllabus):
+            handin.problems += ["homework needs --key to be marked"] * bool(code)
+            editions[lesson, handin.edition].append(handin)
+        else:
+            unknown = f"{handin.name} has no lesson that treelab knows. If it is yours, use --run"
+            problems = handin.problems + [unknown] * bool(handin.code)
+            rows.append(Row(handin.student, problems=problems))
+    for (lesson, _), alike in editions.items():
+        rows += mark_lesson(lesson, syllabus[lesson], alike)
+    present = {row.student for row in rows if row.lesson == "homework"}
+    for paper in (paper for paper in papers if paper.student not in present):
+        rows.append(Row(paper.student, "homework", ["no homework to mark"], blanks(paper)))
+    return merged(rows, papers)
+
+
+def syllabus_of(handins: list[HandIn]) -> Syllabus:
+    """Our lessons, and an instructor's own as most of their hand-ins describe them."""
+    syllabus = {
+        lesson.notebook: {name: e.record(NOT_ATTEMPTED) for name, e in lesson.exercises.items()}
+        for lesson in all_lessons()
+    }
+    versions = defaultdict(list)
+    for record in (record for handin in handins for record in handin.records.values()):
+        if record.lesson not in syllabus:
+            versions[record.lesson, record.exercise].append(record)
+    for (lesson, name), records in versions.items():
+        # A student can edit the cell that declares a lesson, so the class outvotes them.
+        takers = [h for h in handins if any(r.lesson == lesson for r in h.records.values())]
+        if 2 * sum(name in handin.checks for handin in takers) >= len(takers):
+            votes = Counter((record.kind, record.optional) for record in records)
+            usual = max(records, key=lambda record: votes[record.kind, record.optional])
+            blank = replace(usual, status=NOT_ATTEMPTED, mistake="", answer=None)
+            syllabus.setdefault(lesson, {})[name] = blank
+    return syllabus
+
+
+def lesson_of(handin: HandIn, syllabus: Syllabus) -> str:
+    """The lesson that its records name or, if it was never run, that has most of its checks."""
+    votes = Counter(r.lesson for r in handin.records.values() if r.lesson in syllabus)
+    checks = set(handin.checks)
+    shared = Counter({lesson: len(checks & set(names)) for lesson, names in syllabus.items()})
+    lesson, count = (votes or shared).most_common(1)[0]
+    return lesson if votes or 2 * count > len(checks) else ""
+
+
+def mark_lesson(lesson: str, exercises: dict[str, Record], alike: list[HandIn]) -> list[Row]:
+    """Hand-ins of one edition. An earlier one is not marked on exercises that it never had."""
+    ours = [path for path in lessons_in(bundled("notebooks")) if path.stem == lesson]
+    is_current = any(stamped(path)[0] == alike[0].edition for path in ours)
+    seen, prose = {name for h in alike for name in h.checks}, "".join(h.prose for h in alike)
+    excused = [n for n, e in exercises.items() if not (is_current or n in seen or e.title in prose)]
+    blank = [record for name, record in exercises.items() if name not in excused]
+    rows = [marked(handin, handin.student, blank, lesson) for handin in alike]
+    for row, handin in zip(rows, alike, strict=True):
+        if lesson not in handin.name or not handin.name.endswith(".ipynb"):
+            row.problems.append(f"renamed to {handin.name}")
+        if newer := [name for name in excused if not exercises[name].optional]:
+            row.problems.append(f"not in this edition: {', '.join(newer)}")
+    return rows
+
+
+def marked(handin: HandIn, student: str, blank: list[Record], lesson: str) -> Row:
+    records, checks = [], handin.checks
+    for record in blank:
+        made = handin.records.get(record.exercise, record)
+        outcome = {"status": made.status, "mistake": made.mistake, "answer": made.answer}
+        records.append(replace(record, **outcome))
+    required = [record.exercise for record in blank if not record.optional]
+    flags = {
+        "edited after running": [r.exercise for r in blank if r.exercise in handin.edited],
+        "not run": [name for name in required if name in checks and name not in handin.records],
+        "check deleted": [name for name in required if name not in checks],
+        "could not be checked": [r.exercise for r in records if r.status == cards.UNKNOWN],
+    }
+    problems = list(handin.problems)
+    if all(record.status == NOT_ATTEMPTED for record in records):
+        problems.append("not run, or nothing attempted")
+        del flags["not run"]
+    problems += [f"{flag}: {', '.join(names)}" for flag, names in flags.items() if names]
+    return Row(student, lesson, problems, records, handin)
+
+
+def mark_homework(handin: HandIn, code: str, papers: list[Paper]) -> Row:
+    paper = next((paper for paper in papers if paper.code == code), None)
+    if not paper:
+        return Row(handin.student, problems=[f"{handin.name} is not a homework from this key"])
+    senders = owners(handin.student, papers)
+    if senders and paper not in senders:
+        problem = f"{handin.name} is the homework of {paper.student}"
+        return Row(senders[0].student, "homework", [problem], blanks(senders[0]), handin)
+    row = marked(handin, paper.student, blanks(paper), "homework")
+    row.records = list(map(judged, row.records, paper.parts))
+    return row
+
+
+def blanks(paper: Paper) -> list[Record]:
+    titled = [(part.name, problem.title) for problem in paper.problems for part in problem.parts]
+    return [Record("homework", *names, "by hand", False, NOT_ATTEMPTED) for names in titled]
+
+
+def judged(record: Record, part: Part) -> Record:
+    """Only the answer counts: any verdict in a homework's file is of the student's own making."""
+    if record.status != cards.RECORDED:
+        return replace(record, status=NOT_ATTEMPTED, mistake="")
+    slip = next((slip for slip, value in part.slips.items() if agree(record.answer, value)), "")
+    status = CORRECT if agree(record.answer, part.answer) else cards.NOT_YET
+    return replace(record, status=status, mistake=slip)
+
+
+def owners(sender: str, papers: list[Paper]) -> list[Paper]:
+    """Who on the roster this may be. Canvas writes Zoë Smith as smithzoe."""
+    exact = [paper for paper in papers if sender in (paper.folder, paper.id)]
+    return exact + [p for p in papers if letters(p.student) == letters(sender) and p not in exact]
+
+
+@cache
+def letters(name: str) -> list[str]:
+    bare = unicodedata.normalize("NFKD", name.partition(" (")[0]).casefold()
+    return sorted(filter(str.isalnum, bare))
+
+
+def merged(rows: list[Row], papers: list[Paper]) -> list[Row]:
+    """Of a student's repeats the best counts. Files with no marks are noted on a row that has."""
+    kept: dict[tuple[str, str], Row] = {}
+    rows.sort(key=lambda row: sum(record.status == NOT_ATTEMPTED for record in row.records))
+    for row in sorted(rows, key=lambda row: (not row.lesson, -row.points)):
+        if not row.lesson and len(known := owners(row.student, papers)) == 1:
+            row.student = known[0].student
+        theirs = (other for other in kept.values() if other.student == row.student)
+        best = kept.get((row.student, row.lesson)) if row.lesson else next(theirs, None)
+        if not best:
+            kept[row.student, row.lesson] = row
+        elif row.file and best.file:
+            best.problems.append(f"repeated: marked {best.file.name}, not {row.file.name}")
+        else:
+            best.problems += row.problems
+    return sorted(kept.values(), key=lambda row: (row.student.casefold(), row.lesson))
