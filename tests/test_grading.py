@@ -37,7 +37,7 @@ def run(*words):
 
 def rows_of(html):
     cells = [re.findall("<td>(.*?)</td>", row) for row in re.findall("<tr>(.*?)</tr>", html)]
-    return [[cell if " " in cell else float(cell) for cell in row] for row in cells]
+    return [[float(cell) if cell.isdigit() else cell for cell in row] for row in cells]
 
 
 def svg_of(html):
@@ -68,10 +68,9 @@ def solve(split, partition, pruning, scores, bagging, boosting):
             answers += [weakest.lower(), alpha - 0.25]
             break
 
-    score, label = np.array(rows_of(scores))
-    is_left = score < number_after("score <", scores)
-    sides = label[is_left], label[~is_left]
-    answers += [sum(len(s) * (s != s[:, None]).mean() for s in sides) / 10]
+    _, zeros, ones, score, label = rows_of(scores)
+    sides = [np.repeat([0, 1], np.int_(counts)) for counts in zip(zeros, ones, strict=True)]
+    answers += [sum(len(s) * (s != s[:, None]).mean() for s in sides) / sum(map(len, sides))]
     answers += [roc_auc_score(label, score)]
 
     _, bags, guesses = rows_of(bagging)

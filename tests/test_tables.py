@@ -420,6 +420,14 @@ def test_stray_words_are_listed_at_once_and_a_bound_is_not_called_missing(column
     assert "['refused', '5+', 'dk']" in caplog.text
 
 
+def test_half_a_workbook_is_called_damaged(workbook):
+    path = workbook(One=[["a", "b"], [1, 2]])
+    assert len(read_table(path, skip_rows=None, text=None)) == 1
+    path.write_bytes(path.read_bytes()[:2000])
+    with pytest.raises(TableError, match="is damaged"):
+        read_table(path)
+
+
 def test_files_that_are_not_tables(tmp_path):
     with pytest.raises(TableError, match="not web addresses"):
         read_table("http://127.0.0.1/penguins.csv")
@@ -438,6 +446,7 @@ def test_files_that_are_not_tables(tmp_path):
     "options",
     [
         {"sep": "tab"},
+        {"sep": 1},
         {"header": 0},
         {"header": 99},
         {"decimal": ";"},

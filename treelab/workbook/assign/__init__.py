@@ -127,10 +127,10 @@ def notebook(paper: Paper) -> dict[str, Any]:
             blank = "...  # in quotes" if isinstance(part.answer, str) else "..."
             texts.append(("markdown", f"**{escape(part.asks, quote=False)}**"))
             texts.append(("code", f'answer = {blank}\ntl.check("{part.name}", answer)'))
-    unrun = {"code": {"outputs": [], "execution_count": None}, "markdown": {}}
-    cells = [
-        {"cell_type": kind, "id": f"cell-{at}", "metadata": {}, "source": text, **unrun[kind]}
-        for at, (kind, text) in enumerate(texts)
-    ]
+    cells: list[dict[str, Any]] = []
+    for kind, text in texts:
+        cells.append({"cell_type": kind, "id": f"c{len(cells)}", "metadata": {}, "source": text})
+        if kind == "code":
+            cells[-1].update(outputs=[], execution_count=None)
     kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
     return {"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}

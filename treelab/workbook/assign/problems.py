@@ -5,6 +5,7 @@ problem's numbers, so a student's own copy of this file cannot be asked for an a
 """
 
 from itertools import combinations, pairwise
+from operator import truediv
 from random import Random
 from statistics import mean
 from typing import Any
@@ -91,21 +92,21 @@ def pruning(rng: Random) -> Draw:
 
 def scores(rng: Random) -> Draw:
     score, label = sorted(rng.sample(range(5, 96), 10)), rng.sample([1] * 4 + [0] * 6, 10)
-    size = rng.choice([4, 6])
-    left, right = (2 * p * (1 - p) for p in (mean(label[:size]), mean(label[size:])))
-    gini = (size * left + (10 - size) * right) / 10
+    sizes = rng.sample([10, 40], 2)
+    ones = [rng.randrange(1, size) for size in sizes]
+    left, right, parent = (2 * p * (1 - p) for p in (*map(truediv, ones, sizes), sum(ones) / 50))
+    gini = (sizes[0] * left + sizes[1] * right) / 50
     beaten = [label[:at].count(0) for at in range(10) if label[at]]
     auc = sum(beaten) / 24
-    if not (left and right and auc > 0.5):
+    if not 0.5 < auc < 1:
         return None
     slips = {
         "Not weighting the sides by their rows": (left + right) / 2,
         "Counting one class only": gini / 2,
-        "Giving the fall in the Gini index": 2 * 0.4 * 0.6 - gini,
+        "Giving the fall in the Gini index": parent - gini,
     }
     wrong_aucs = {"Ranking the wrong way round": 1 - auc, "Not dividing by the pairs": 24 * auc}
-    cutoff = (score[size - 1] + score[size]) / 2
-    asks = f"Split at score < {cutoff:g}. What is the sides' mean Gini index, weighted by rows?"
+    asks = "What is the mean Gini index of the two sides, weighted by their rows?"
     return [
         Part("split_gini", asks, gini, slips),
         Part("score_auc", "What is the AUC of the scores?", auc, wrong_aucs),

@@ -51,8 +51,9 @@ def rerun(handin: HandIn, files: list[HandIn], seconds: int) -> None:
                 if file.student == handin.student and file.path.is_file():
                     Path(scratch, file.name).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(file.path, Path(scratch, file.name))
-            silent = {"env": os.environ | QUIET, "stdout": DEVNULL, "stderr": DEVNULL}
-            run = client.async_execute(cwd=scratch, cleanup_kc=True, **silent)
+            run = client.async_execute(
+                cwd=scratch, cleanup_kc=True, env=os.environ | QUIET, stdout=DEVNULL, stderr=DEVNULL
+            )
             asyncio.run(asyncio.wait_for(run, seconds))
         except Exception:  # Out of time, or the kernel died: what it checked until then stands.
             handin.problems.append(f"stopped early: it crashed, or ran for over {seconds} seconds")
