@@ -19,11 +19,11 @@ class Plain:
     children: tuple = ()
 
 
-def impurity(y, criterion):
+def impurity(y, w, criterion):
     if criterion == "rss":
-        return 0.0 if y.min() == y.max() else float(((y - y.mean()) ** 2).sum())
-    p = np.unique(y, return_counts=True)[1] / len(y)
-    return len(y) * (1 - p @ p) if criterion == "gini" else -2 * len(y) * (p @ np.log(p))
+        return 0.0 if y.min() == y.max() else float(w @ (y - np.average(y, weights=w)) ** 2)
+    p = np.array([w[y == label].sum() for label in set(y)]) / w.sum()
+    return w.sum() * (1 - p @ p if criterion == "gini" else -2 * (p @ np.log(p)))
 
 
 def numeric_candidates(x):
@@ -36,10 +36,11 @@ def numeric_candidates(x):
         yield np.inf, ~missing
 
 
-def category_candidates(x, y, criterion):
+def category_candidates(x, y, w, criterion):
     x = np.array(["~missing" if pd.isna(level) else level for level in x])
     levels = sorted(set(x))
-    classes, counts = np.unique(y, return_counts=True)
+    classes, codes = np.unique(y, return_inverse=True)
+    counts = np.bincount(codes, w)
     if criterion != "rss" and len(classes) > 2 and len(levels) <= 12:
         for bits in range(1, 2 ** len(levels) - 1, 2):
             yield None, np.isin(x, [level for j, level in enumerate(levels) if bits >> j & 1])
@@ -47,7 +48,7 @@ def category_candidates(x, y, criterion):
     if criterion != "rss":
         y = y == (classes[-1] if len(classes) == 2 else classes[counts.argmax()])
     if len(levels) > 2:
-        levels.sort(key=lambda level: round(y[x == level].mean(), 9))
+        levels.sort(key=lambda level: round(np.average(y[x == level], weights=w[x == level]), 9))
     for cut in range(1, len(levels)):
         yield None, np.isin(x, levels[:cut])
 
@@ -61,23 +62,26 @@ def grow(
     min_samples_split=2,
     min_samples_leaf=1,
     mindev=None,
+    weight=None,
 ):
-    y = np.asarray(y)
+    y, weight = np.asarray(y), np.ones(len(y)) if weight is None else weight
     columns = {name: values.to_numpy() for name, values in X.items()}
-    root_impurity = impurity(y, criterion)
+    root_impurity = impurity(y, weight, criterion)
 
     def make(rows, depth):
-        node = Plain(rows, impurity(y[rows], criterion), depth)
+        node = Plain(rows, impurity(y[rows], weight[rows], criterion), depth)
         if len(set(y[rows])) == 1 or depth == max_depth or len(rows) < min_samples_split:
             return node
         options = []
         for name, values in columns.items():
-            x, here = values[rows], y[rows]
+            x, here, w = values[rows], y[rows], weight[rows]
             is_number = x.dtype.kind == "f"
-            cuts = numeric_candidates(x) if is_number else category_candidates(x, here, criterion)
+            cuts = (
+                numeric_candidates(x) if is_number else category_candidates(x, here, w, criterion)
+            )
             for threshold, left in cuts:
                 if min(left.sum(), (~left).sum()) >= min_samples_leaf:
-                    after = impurity(here[left], criterion) + impurity(here[~left], criterion)
+                    after = sum(impurity(here[side], w[side], criterion) for side in (left, ~left))
                     options.append((node.impurity - after, name, threshold, left))
         if options:
             tie = 1e-9 * node.impurity

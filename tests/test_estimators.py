@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import treelab as tl
 from tests.examples import CLASSIFIERS, PENGUINS, REGRESSORS, mixed_table, small
-from treelab.engine.level import Level
+from treelab.engine.frontier import Frontier
 from treelab.models.forest import Bagging
 
 every_kind = pytest.mark.parametrize("kind", REGRESSORS + CLASSIFIERS)
@@ -21,6 +21,7 @@ every_ensemble = pytest.mark.parametrize("kind", REGRESSORS[1:] + CLASSIFIERS[1:
 EXPECTED_FAILURES = {
     "check_estimators_unfitted": "wants scikit-learn's own NotFittedError class",
     "check_supervised_y_2d": "wants scikit-learn's own warning for a column-vector y",
+    "check_class_weight_classifiers": "wants min_weight_fraction_leaf, to keep leaves mixed",
 }
 RESAMPLED = {"check_sample_weight_equivalence_on_dense_data": "repeats change a resample"}
 TABLE, Y = mixed_table(1, n=300)
@@ -41,8 +42,6 @@ def numbers(model, X):
     ),
 )
 def test_scikit_learns_checks(estimator, check):
-    if "weight" in check.func.__name__:
-        pytest.skip("the engine does not take weights yet")
     check(estimator)
 
 
@@ -72,7 +71,7 @@ def test_an_interrupted_fit_leaves_the_model_as_it_was(kind, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Level, "children", interrupt)
+    monkeypatch.setattr(Frontier, "children", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X.iloc[:40, :2], y[:40])
     assert (numbers(model, X) == before).all()

@@ -1,9 +1,3 @@
-"""Names for the kinds of array, and habits that keep numpy quick.
-
-Hot loops write `array.take(index, mode="wrap")` for `array[index]`. It is a third faster, as it
-skips a check. No index is out of range unless a comment says so.
-"""
-
 from typing import Any
 
 import numpy as np
@@ -17,11 +11,16 @@ Seeds = NDArray[Any]  # of uint64
 # Arrays of about this many cells are long enough to hide Python's cost per call, and short enough
 # to stay in the processor's cache.
 BATCH_CELLS = 60_000
-FEW_ROWS = 4000  # below this, the number of numpy calls matters more than what they do
-
-# numpy sets out sooner with an array, even of one number, than with a Python float.
-ZERO = np.array(0.0)
 
 # glibc hands large freed arrays back to the system, and pays again to touch their replacements,
 # until it has seen one still larger. This array is never touched, so it costs no memory.
 np.empty(30_000_000, np.uint8)
+
+
+def derive(seed: Seeds, label: Ints) -> Seeds:
+    """A new seed for each pair of seed and label, by Steele, Lea and Flood's SplitMix64."""
+    mixed = seed + (label.astype(np.uint64) + 1) * 0x9E3779B97F4A7C15
+    for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed ^= mixed >> shift
+        mixed *= multiplier
+    return mixed ^ (mixed >> 31)

@@ -11,6 +11,7 @@ from math import ceil
 import numpy as np
 
 from treelab.engine.arrays import BATCH_CELLS, Floats, Ints
+from treelab.engine.predict import Router
 from treelab.engine.table import Points
 from treelab.engine.trees import Trees
 
@@ -24,7 +25,7 @@ def grid_boxes(trees: Trees, axes: Axes) -> Ints:
     box = np.zeros((len(axes), 2, len(trees.stop)), np.intp)
     for (start, end), (column, grid) in zip(box, axes, strict=True):
         end[:] = len(grid)
-        for nodes in trees.inner_levels():
+        for nodes in trees.inner_nodes():
             left, right = trees.children[nodes].T
             here, first, last = trees.column[nodes] == column, start[nodes], end[nodes]
             cut = grid.searchsorted(trees.threshold[nodes]).clip(first, last)
@@ -67,7 +68,7 @@ def reached_leaves(
     trees: Trees, blocks: Blocks, axes: Axes, box: Ints
 ) -> Iterator[tuple[Ints, Ints, Ints]]:
     """Leaves, each with a block and a set of its rows. A free split sends rows both ways."""
-    router, is_leaf = trees.router(blocks.points), trees.is_leaf
+    router, is_leaf = Router(trees, blocks.points), trees.is_leaf
     is_free = np.isin(trees.column, [column for column, _ in axes])
     on_grid = np.logical_and.reduce(box[:, 0] < box[:, 1])
 

@@ -1,9 +1,11 @@
-"""Weakest-link pruning: the subtrees that minimise cost + alpha · leaves."""
+"""Cutting trees back: to the least cost + alpha · leaves, or to a budget of leaves."""
+
+from heapq import heappop, heappush
 
 import numpy as np
 
-from treelab.engine.arrays import Floats, Ints
-from treelab.engine.impurity import TIE, Entropy
+from treelab.engine.arrays import Bools, Floats, Ints
+from treelab.engine.impurity import TIE, Criterion, Entropy
 from treelab.engine.trees import Stop, Trees
 
 
@@ -11,10 +13,10 @@ def node_cost(trees: Trees, cost: str) -> Floats:
     """Each node's cost as a leaf: RSS or, for classes, its "deviance" or its "error" count."""
     if trees.value.ndim == 1:
         return trees.impurity
-    counts = np.rint(trees.value * trees.rows[:, None])
-    if cost == "error":
-        return trees.rows - counts.max(axis=1)
-    return Entropy.of_counts(counts.T, trees.rows)
+    counts = trees.value.T * trees.weight
+    if np.array_equal(trees.weight, trees.rows):
+        counts = np.rint(counts)
+    return counts.sum(axis=0) - counts.max(axis=0) if cost == "error" else Entropy.of_counts(counts)
 
 
 def collapse_alphas(trees: Trees, cost: Floats) -> Floats:
@@ -25,9 +27,9 @@ def collapse_alphas(trees: Trees, cost: Floats) -> Floats:
     ones below it, so that they stand or fall as one *branch* whose strength is its mean gain.
     """
     alpha, parent = np.zeros(len(cost)), np.zeros(len(cost), np.intp)
-    levels = list(trees.inner_levels())
+    depths = list(trees.inner_nodes())
     owner, gain, splits = np.empty(0, np.intp), np.empty(0), np.empty(0)  # one item a branch
-    for nodes in reversed(levels):
+    for nodes in reversed(depths):
         parent[trees.children[nodes]] = np.arange(len(nodes))[:, None]
         place, strength = parent[owner], gain / splits
         own_gain = trees.gain(cost, nodes)
@@ -45,7 +47,7 @@ def collapse_alphas(trees: Trees, cost: Floats) -> Floats:
         owner = np.concatenate((nodes[np.delete(place, pooled)], nodes))
         gain = np.concatenate((np.delete(gain, pooled), pool_gain))
         splits = np.concatenate((np.delete(splits, pooled), pool_splits))
-    for nodes in levels:  # no split outlasts its parent
+    for nodes in depths:  # no split outlasts its parent
         below = trees.children[nodes]
         alpha[below] = np.minimum(alpha[below], alpha[nodes, None])
     return alpha
@@ -55,18 +57,18 @@ def pruned(trees: Trees, alphas: Floats, alpha: Floats | float) -> Trees:
     """`alphas` comes from `collapse_alphas`. `alpha` is one number, or one for each tree."""
     bar = np.zeros(len(alphas))
     bar[trees.root] = np.multiply(alpha, 1 + TIE)
-    for nodes in trees.inner_levels():
+    for nodes in trees.inner_nodes():
         bar[trees.children[nodes]] = bar[nodes, None]
     return trees.collapsed(np.flatnonzero((alphas <= bar) & ~trees.is_leaf), Stop.PRUNED)
 
 
 def leaves_after_pruning(trees: Trees, alphas: Floats, alpha: Floats, leaf: Ints) -> Ints:
     """Where rows that reach `leaf` (trees, n) stop under each `alpha` (trees, A): (trees, A, n)."""
-    parent, levels = np.arange(len(alphas)), list(trees.inner_levels())
-    for nodes in levels:
+    parent, depths = np.arange(len(alphas)), list(trees.inner_nodes())
+    for nodes in depths:
         parent[trees.children[nodes]] = nodes[:, None]
     stops, bar = leaf[:, None].repeat(alpha.shape[1], axis=1), alpha[..., None] * (1 + TIE)
-    for _ in levels:  # alphas only rise on the way up, so the last ancestor under the bar is it
+    for _ in depths:  # alphas only rise on the way up, so the last ancestor under the bar is it
         leaf = parent[leaf]
         np.copyto(stops, leaf[:, None], where=alphas[leaf][:, None] <= bar)
     return stops
@@ -84,3 +86,56 @@ def pruning_path(tree: Trees, cost: Floats, alphas: Floats) -> tuple[Floats, Int
         len(inner) + 1 - np.append(0, ends_step + 1),
         cost[tree.is_leaf].sum() + np.append(0.0, lost),
     )
+
+
+def best_first(trees: Trees, n_splits: int) -> list[int]:
+    """Each tree's first splits, if it always makes the one that gains most, or the oldest of such."""
+    inner = np.flatnonzero(~trees.is_leaf)
+    gains, impurity = trees.gain(trees.impurity, inner), trees.impurity[inner]
+    fraction, exponent = np.frexp(gains * (gains > TIE * impurity))
+    gains = np.ldexp(np.rint(fraction * 2**30), exponent - 30)  # so that rounding orders nothing
+    below = zip(gains.tolist(), trees.children[inner].tolist(), strict=True)
+    splits, made = dict(zip(inner.tolist(), below, strict=True)), list[int]()
+    for root in trees.root.tolist():
+        waiting, enough = [(0.0, 0, root)] if root in splits else [], len(made) + n_splits
+        while waiting and len(made) < enough:
+            made.append(node := heappop(waiting)[-1])
+            for child in splits[node][1]:
+                if child in splits:
+                    heappush(waiting, (-splits[child][0], len(made), child))
+    return made
+
+
+def within_budget(trees: Trees, max_leaf_nodes: int | None) -> Trees:
+    """`max_leaf_nodes` as a kind of pruning: keep what best-first growth would have made."""
+    if not max_leaf_nodes:
+        return trees
+    surplus = ~trees.is_leaf
+    surplus[best_first(trees, max_leaf_nodes - 1)] = False
+    return trees.collapsed(surplus.nonzero()[0], Stop.MAX_LEAF_NODES)
+
+
+class LeafBudget:
+    """Spares the grower the splits that `within_budget` is sure to take away.
+
+    A split must wait for all those above it, so its *priority* is the least gain on its path.
+    """
+
+    def __init__(self, max_leaf_nodes: int, n_trees: int) -> None:
+        self.n_splits, self.inherited = max_leaf_nodes - 1, np.full(n_trees, np.inf)
+        self.highest = np.zeros((n_trees, 1))  # each tree's best priorities, in rising order
+
+    def stop_the_hopeless(
+        self, stop: Ints, searched: Bools, criterion: Criterion, share: Floats, depth: int
+    ) -> None:
+        """Stop each node that comes after a whole budget of others in its tree."""
+        gain, splitting = share * (share > 2 * TIE) * criterion.impurity, np.flatnonzero(stop == 0)
+        priority = np.minimum(gain, self.inherited[searched])[splitting]
+        tree = criterion.frontier.tree[splitting]
+        place = np.arange(len(tree)) - tree.searchsorted(tree)
+        new = np.zeros((len(self.highest), place.max(initial=0) + 1))
+        new[tree, place] = priority
+        self.highest = np.sort(np.hstack((self.highest, new)))[:, -self.n_splits :]
+        hopeless = (priority < self.highest[tree, 0] * (1 - 1e-6)) | (depth >= self.n_splits)
+        stop[splitting[hopeless]] = Stop.MAX_LEAF_NODES
+        self.inherited = priority[~hopeless].repeat(2)

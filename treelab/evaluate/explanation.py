@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from treelab.engine.arrays import BATCH_CELLS, Bools, Floats
+from treelab.engine.predict import Router
 from treelab.engine.table import Points
 from treelab.engine.trees import Trees
 from treelab.models import TreeModel
@@ -80,7 +81,7 @@ def explained_output(fitted: Fitted, target: Any) -> tuple[Floats, str]:
 
 def _few_at_a_time(trees: Trees, n_rows: int) -> Iterator["Paths"]:
     """So few that a hundred rows' numbers for all their nodes stay in the processor's cache."""
-    tree_size = 1 + 2 * sum(map(len, trees.inner_levels())) // len(trees)
+    tree_size = 1 + 2 * sum(map(len, trees.inner_nodes())) // len(trees)
     step = max(1, CELLS_AT_ONCE // (tree_size * min(n_rows, 100)))
     return (Paths(trees[first : first + step].compact()) for first in range(0, len(trees), step))
 
@@ -89,7 +90,7 @@ class Paths:
     """Compact trees, in which a node stands for the branch that leads to it."""
 
     def __init__(self, trees: Trees) -> None:
-        self.trees, self.inner = trees, list(trees.inner_levels())
+        self.trees, self.inner = trees, list(trees.inner_nodes())
         n_roots, n_nodes = len(trees), len(trees.value)
         ends = np.cumsum([n_roots, *(2 * len(nodes) for nodes in self.inner)])
         self.depths = [slice(*pair) for pair in pairwise(ends)]  # the children of each of `inner`
@@ -105,7 +106,7 @@ class Paths:
             self.earlier[seeking] = self.parent[self.earlier[seeking]]
 
         # The share of the training rows that passes this column's branches so far, and all of them.
-        self.share = trees.rows / trees.rows[self.parent]
+        self.share = trees.weight / trees.weight[self.parent]
         reach, n_columns = self.share.copy(), np.zeros(n_nodes, int)
         for nodes in self.depths:
             self.share[nodes] *= self.share[self.earlier[nodes]]
@@ -120,7 +121,7 @@ class Paths:
     def followed(self, points: Points) -> Bools:
         """(nodes, n): whether a row takes each branch, and all above it on the same column."""
         n, inner = points.n_rows, self.parent[len(self.trees) :: 2]
-        right = self.trees.router(points).goes_right(
+        right = Router(self.trees, points).goes_right(
             inner.repeat(n), np.tile(np.arange(n), len(inner))
         )
         follows = np.ones((len(self.parent), n), bool)

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from treelab.engine import predict, pruning
 from treelab.engine.arrays import Floats, Ints
-from treelab.engine.best_first import best_first, comparable
 from treelab.engine.table import Points
 from treelab.evaluate import scoring
 from treelab.evaluate.inputs import truth_of
 from treelab.evaluate.samples import Steps
 from treelab.models.errors import ErrorCurve
-from treelab.models.nodes import Node
 
 A_HAIR_OVER = 1 + 1e-9  # so that an alpha prunes the splits that equal it but for rounding
 HISTOGRAM_CELLS = 2_000_000
@@ -26,7 +25,8 @@ def error_curve_on(model: Any, X: Any, y: Any, measure: str) -> ErrorCurve:
 
 def errors_by_size(tree: Any, X: Any, y: Any) -> np.ndarray:
     """The RMSE, or error rate, that `max_leaf_nodes` = 1, 2, 3 … would give, from one fit."""
-    order, nodes = _split_order(tree.node_list_), tree.tree_
+    nodes = tree.tree_
+    order = pruning.best_first(nodes, len(nodes.stop))
     # Going from the whole tree backwards, a perfect fit comes out as exactly zero.
     cut_at = np.zeros(len(nodes.value), int)
     cut_at[order[::-1]] = 1 + np.arange(len(order))
@@ -52,7 +52,7 @@ def pruned_in_steps(
         path, wanted = tree.pruning_path(cost), np.array([each["n_leaves"] for each in prunings])
         step = np.searchsorted(-path.n_leaves.to_numpy()[1:], -wanted, "right")
         alphas = np.where(step, path.alpha.to_numpy()[step], -1)
-    order, leaves = np.argsort(alphas), nodes.apply(points)[0]
+    order, leaves = np.argsort(alphas), predict.apply(nodes, points)[0]
     cut_at = np.searchsorted(alphas[order] * A_HAIR_OVER, tree.collapse_alphas(cost))
     cut_at[nodes.is_leaf] = 0
     # The AUC counts the rows at each step and each distinct probability.
@@ -75,11 +75,3 @@ def _climb(tree: Any, leaves: Ints, cut_at: Ints, n_steps: int) -> tuple[Ints, I
     rows, at = np.hstack(visits)
     order = np.argsort(rows, kind="stable")  # a user's metric may count on the rows' order
     return rows[order], at[order], Steps(cut_at[at[order]], gone_at[at[order]], n_steps)
-
-
-def _split_order(nodes: list[Node]) -> list[int]:
-    """The nodes that split, in the order in which a growing budget of leaves would admit them."""
-    left_child = {node.id: node.left for node in nodes if node.left}
-    pairs = np.reshape([(node.split.gain, node.impurity) for node in nodes if node.split], (-1, 2))
-    gain = comparable(*pairs.T / nodes[0].impurity).tolist()
-    return best_first(dict(zip(left_child, gain, strict=True)), left_child, 0, len(nodes))

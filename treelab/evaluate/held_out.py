@@ -164,7 +164,7 @@ def _from_one_fit(
         sizes = [min(each.get("n_estimators", np.inf), fitted.n_rounds) for each in chosen]
         if "cp" in chosen[0]:
             place = {cp: i for i, cp in enumerate({each["cp"] for each in chosen})}
-            table = predict_pruned(fitted, points, "cp", list(place), distinct := sorted({*sizes}))
+            table = predict_pruned(fitted, points, list(place), distinct := sorted({*sizes}))
             found = table[np.searchsorted(distinct, sizes), [place[each["cp"]] for each in chosen]]
         else:
             found = fitted.predict_at(points, sizes)

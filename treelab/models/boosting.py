@@ -7,21 +7,22 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from treelab.engine.arrays import BATCH_CELLS, Ints
-from treelab.engine.boosting import Booster, LogLoss, Run, SquaredLoss
+from treelab.engine.arrays import BATCH_CELLS, Floats, Ints
+from treelab.engine.boosting import AbsoluteLoss, Booster, LogLoss, SquaredLoss
 from treelab.engine.table import Table
 from treelab.engine.trees import Trees
 from treelab.models.ensemble import Ensemble, by_round
 from treelab.models.errors import ErrorCurve
 from treelab.models.estimator import Classifier, clone, once_per_fit
 from treelab.models.fitted import Fitted
-from treelab.models.growing import stopping_rules
+from treelab.models.growing import at_a_time, stopping_rules
 from treelab.models.parameters import as_seed
 from treelab.models.training import Training
 from treelab.models.tree import TreeRegressor
 from treelab.waiting import progress_bar
 
 RUNAWAY = 1e110  # beyond any outcome that `fit` accepts, and short of squares that overflow
+FEWEST_TO_VALIDATE = 5
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -33,46 +34,89 @@ class Boosting(Ensemble):
     min_samples_leaf: int = 1
     subsample: float = 1.0
     random_state: Any = None
-    max_bins: int | None = 255
+    max_bins: int | str | None = "auto"
+    n_iter_no_change: int | None = None
+    validation_fraction: float = 0.1
 
     def fit_each(
         self, data: Training, row_sets: Sequence[Ints], rates: Sequence[float] = ()
     ) -> Iterator[Self]:
         """`rates` gives each set of rows a learning rate of its own."""
         rates = rates or [self.learning_rate] * len(row_sets)
-        runs = [Run(*run) for run in zip(row_sets, rates, strict=True)]
-        table = Table(data.points, self.max_bins)
-        if len(runs) > 1 and any(_needs_own_table(data, table, run.rows) for run in runs):
-            # Bins and classes must come from each run's own rows, so nothing can be shared.
-            for run in runs:
-                yield clone(self, learning_rate=run.learning_rate).fit_training(data.take(run.rows))
+        if self.n_iter_no_change:
+            for rows, rate in zip(row_sets, rates, strict=True):
+                model = clone(self, learning_rate=rate)
+                yield from model._fit_to_sizes(data.take(rows), [self.n_estimators])
             return
-        together = max(1, BATCH_CELLS // (len(data.y) * max(1, data.n_classes)))
-        for first in range(0, len(runs), together):
-            booster = self._booster(data, table, runs[first : first + together])
+        table = Table(data.points, self.max_bins)
+        if len(rates) > 1 and any(_needs_own_table(data, table, rows) for rows in row_sets):
+            # Bins and classes must come from each set's own rows, so nothing can be shared.
+            for rows, rate in zip(row_sets, rates, strict=True):
+                yield clone(self, learning_rate=rate).fit_training(data.take(rows))
+            return
+        step = at_a_time(len(data.y) * max(1, data.n_classes), table.n_columns)
+        for some in (slice(first, first + step) for first in range(0, len(rates), step)):
+            booster = self._booster(data, table, row_sets[some], rates[some])
             batches = self._advance(booster, self.n_estimators)
-            for i in range(len(booster.runs)):
+            for i in range(len(booster.rates)):
                 yield self._from_run(data, booster, batches, i)
 
     def _fit_to_sizes(self, data: Training, sizes: list[int]) -> Iterator[Self]:
-        run = Run(np.arange(len(data.y)), self.learning_rate)
-        booster = self._booster(data, Table(data.points, self.max_bins), [run])
+        if patience := self.n_iter_no_change:
+            data, validation = self._hold_out(data)
+        table = Table(data.points, self.max_bins)
+        booster = self._booster(data, table, [np.arange(len(data.y))], [self.learning_rate])
         batches: list[Trees] = []
         for size in sizes:
-            batches += self._advance(booster, size - booster.rounds_done)
-            yield self._from_run(data, booster, batches, 0).first(size)
+            if not patience:
+                batches += self._advance(booster, size - booster.rounds_done)
+                yield self._from_run(data, booster, batches, 0).first(size)
+                continue
+            with progress_bar(None, "Boosting") as tick:
+                while (done := booster.rounds_done) < size and not _best_round(
+                    validation.errors, patience
+                )[1]:
+                    batches += self._advance(
+                        booster, min(size - done, max(patience, done // 4, 10))
+                    )
+                    validation.of((model := self._from_run(data, booster, batches, 0)).fitted_)
+                    tick(1)
+            yield model.first(_best_round(validation.errors, patience)[0])
 
-    def _booster(self, data: Training, table: Table, runs: Sequence[Run]) -> Booster:
+    def _hold_out(self, data: Training) -> tuple[Training, ErrorCurve]:
+        """The rows to fit, and the error on the rest. Each class gives its share, but never all."""
+        order = np.random.default_rng(as_seed(self.random_state)).permutation(len(data.y))
+        held = np.zeros(len(order), bool)
+        for rows in [order[data.y[order] == c] for c in range(data.n_classes)] or [order]:
+            held[rows[1 : 1 + round(self.validation_fraction * len(rows))]] = True
+        if held.sum() < FEWEST_TO_VALIDATE:
+            raise ValueError(
+                f"validation_fraction={self.validation_fraction} of {len(held)} rows leaves "
+                f"{held.sum()} to validate on, and early stopping needs {FEWEST_TO_VALIDATE}. "
+                "Raise it, or set n_iter_no_change=None."
+            )
+        rows, weight = held.nonzero()[0], None if data.weight is None else data.weight[held]
+        errors = ErrorCurve(
+            data.points.take(rows), data.y[rows], _measure(self.get_params()), weight
+        )
+        return data.take(np.flatnonzero(~held)), errors
+
+    def _booster(
+        self, data: Training, table: Table, row_sets: Sequence[Ints], rates: Sequence[float]
+    ) -> Booster:
         depth, leaves = self.max_depth, self.max_leaf_nodes
         if depth is not None and leaves is not None and int(leaves - 1).bit_length() > depth:
             raise ValueError(
                 f"max_leaf_nodes={leaves} needs deeper trees than max_depth={depth}, which allows "
                 f"{2**depth} leaves. Raise max_depth, or set it to None."
             )
-        loss = LogLoss(data.y, data.n_classes) if self.predicts_classes else SquaredLoss(data.y)
+        kind = AbsoluteLoss if _measure(self.get_params()) == "MAE" else SquaredLoss
+        loss = LogLoss(data.y, data.n_classes) if self.predicts_classes else kind(data.y)
         self._check_size(loss.n_scores * self._most_nodes(len(data.y)))
         seed = as_seed(self.random_state) if self.subsample < 1 else 0
-        return Booster(table, loss, runs, stopping_rules(self, data), self.subsample, seed)
+        return Booster(
+            table, loss, data.weight, row_sets, rates, stopping_rules(self), self.subsample, seed
+        )
 
     def _advance(self, booster: Booster, rounds: int) -> list[Trees]:
         nodes = booster.loss.n_scores * self._most_nodes(booster.table.n_rows)
@@ -89,16 +133,16 @@ class Boosting(Ensemble):
         return batches
 
     def _from_run(self, data: Training, booster: Booster, batches: list[Trees], i: int) -> Self:
-        if (n_runs := len(booster.runs)) > 1:
+        if (n_runs := len(booster.rates)) > 1:
             batches = [batch[i::n_runs].compact() for batch in batches]
-        parameters = self.get_params() | {"learning_rate": booster.runs[i].learning_rate}
+        parameters = self.get_params() | {"learning_rate": booster.rates[i]}
         return self.from_fitted(
             Fitted(data.schema, parameters, list(batches), booster.initial[i], training=data)
         )
 
     @property
     def initial_(self) -> Any:
-        """Where boosting starts: the mean, the log odds of two classes, or K scores."""
+        """Where boosting starts: the mean or median, the log odds of two classes, or K scores."""
         start = self.fitted_.start
         return float(start[0]) if len(start) == 1 else start.copy()
 
@@ -113,15 +157,30 @@ class Boosting(Ensemble):
     @property
     @once_per_fit
     def error_curve_(self) -> pd.Series:
-        """The training MSE or log loss after each round."""
-        errors, measure = self.fitted_.errors, "log loss" if self.predicts_classes else "MSE"
+        """The training MSE, MAE or log loss after each round."""
+        errors, measure = self.fitted_.errors, _measure(self.fitted_.parameters)
         if data := self.fitted_.training:
             errors = ErrorCurve(data.points, data.y, measure, data.weight).of(self.fitted_)
         return by_round(errors, f"training {measure}")
 
 
+def _measure(parameters: dict[str, Any]) -> str:
+    """The error that boosting lowers. Only the regressor has a choice of loss."""
+    return {"squared_error": "MSE", "absolute_error": "MAE"}.get(
+        parameters.get("loss", ""), "log loss"
+    )
+
+
+def _best_round(errors: Floats, patience: int) -> tuple[int, bool]:
+    """The best until `patience` rounds in a row do no better, and whether that has happened."""
+    records = np.flatnonzero(errors < np.minimum.accumulate(np.append(np.inf, errors))[:-1])
+    too_long = np.flatnonzero(np.diff(records, append=len(errors)) > patience)
+    best = records[too_long[0]] if len(too_long) else records.max(initial=0)
+    return int(best) + 1, len(too_long) > 0
+
+
 def _needs_own_table(data: Training, table: Table, rows: Ints) -> bool:
-    if table.is_binned:
+    if (table.lowest < table.highest).any():
         return not np.array_equal(rows, np.arange(table.n_rows))
     return data.n_classes > 0 and len(np.unique(data.y[rows])) < data.n_classes
 
@@ -140,8 +199,14 @@ class BoostingRegressor(Boosting):
     max_leaf_nodes, min_samples_leaf: as in `TreeRegressor`.
     subsample: the share of the rows that each tree sees, drawn by `random_state`.
     max_bins: a column with more distinct values than this is cut only between bins of about equal
-        rows, which is much quicker on long tables. None is always exact.
+        rows, which is much quicker on long tables. None is always exact. "auto" is exact up to
+        10,000 rows, and beyond that makes bins that keep the detail of a skewed column's tails.
+    n_iter_no_change: stop once this many rounds in a row have not lowered the error on a random
+        `validation_fraction` of the rows, and keep the rounds up to the best: `n_estimators_`.
+    loss: "squared_error", or "absolute_error", which predicts medians and so resists outliers.
     """
+
+    loss: str = "squared_error"
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treelab.engine import predict
 from treelab.engine.arrays import BATCH_CELLS, Bools, Floats
 from treelab.engine.boosting import probabilities
 from treelab.engine.table import Points
@@ -85,7 +86,7 @@ class Fitted:
         with progress_bar(sum(map(len, self.batches)) * points.n_rows, "Predicting") as tick:
             for trees, value, outputs in self.terms():
                 by_output = np.ascontiguousarray(value.T)
-                for _, rows, leaf in trees.leaves(points):
+                for _, rows, leaf in predict.leaves(trees, points):
                     # Adding in the order of the trees keeps every digit, however they are batched.
                     parts = by_output.take(leaf, axis=1, mode="wrap")
                     parts[:, 0] += total[outputs, rows]
@@ -104,7 +105,9 @@ class Fitted:
             for first in range(0, len(batch), step):
                 some = batch if len(batch) <= step else batch[first : first + step].compact()
                 terms = self.terms([some])
-                parts = [value.take(trees.apply(points), axis=0) for trees, value, _ in terms]
+                parts = [
+                    value.take(predict.apply(trees, points), axis=0) for trees, value, _ in terms
+                ]
                 yield np.concatenate(parts, axis=2)
 
     def staged(self, points: Points) -> Iterator[Floats]:
@@ -123,7 +126,7 @@ class Fitted:
         """Whether any tree splits on each of the schema's columns."""
         used = np.zeros(len(self.schema.columns), bool)
         for trees in self.batches:
-            for nodes in trees.inner_levels():
+            for nodes in trees.inner_nodes():
                 used[trees.column[nodes]] = True
         return used
 
@@ -131,7 +134,7 @@ class Fitted:
         """Each column's share of all the impurity that splits removed."""
         gain = np.zeros(len(self.schema.columns))
         for trees in self.batches:
-            for nodes in trees.inner_levels():
+            for nodes in trees.inner_nodes():
                 np.add.at(gain, trees.column[nodes], trees.gain(trees.impurity, nodes))
         return gain / (gain.sum() or 1)
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from treelab.engine.routing import LEFT
+from treelab.engine.predict import unseen_go_right
 from treelab.engine.table import FIRST_LEVEL, MISSING
-from treelab.engine.trees import Stop, Trees
+from treelab.engine.trees import LEFT, Stop, Trees
 from treelab.models.columns import Column
 from treelab.models.training import Schema
 
@@ -73,6 +73,7 @@ class Split:
     missing_left: bool
     saw_missing: bool
     gain: float
+    unseen_left: bool = True  # where a level goes that training never saw here
 
     def condition(self, left: bool) -> Condition:
         low, high = (None, self.threshold) if left else (self.threshold, None)
@@ -112,15 +113,14 @@ def describe_nodes(tree: Trees, schema: Schema) -> list[Node]:
         labels = pd.Series(schema.classes[tree.value.argmax(axis=1)]).tolist()
     origins: list[tuple[int | None, int, str]] = [(None, 0, "all rows")]
     questions = zip(tree.column.tolist(), tree.threshold.tolist(), strict=True)
-    nodes = []
+    nodes, unseen_left = [], (~unseen_go_right(tree)).tolist()
     for i, (column, threshold) in enumerate(questions):
         parent, depth, rule = origins[i]
         left = right = split = None
         if not (stopped_by := STOP_NAMES.get(tree.stop.item(i))):
             left, right = tree.children[i].tolist()
             gain = max(impurity[i] - impurity[left] - impurity[right], 0.0)
-            larger_left = rows[left] >= rows[right]
-            split = _split(schema.columns[column], threshold, sides[i], larger_left, gain)
+            split = _split(schema.columns[column], threshold, sides[i], unseen_left[i], gain)
             origins += [(i, depth + 1, str(split.condition(side))) for side in (True, False)]
         shares = None if schema.classes is None else tuple(values[i])
         facts = rows[i], impurity[i], labels[i], shares
@@ -129,17 +129,17 @@ def describe_nodes(tree: Trees, schema: Schema) -> list[Node]:
 
 
 def _split(
-    column: Column, threshold: float, goes_left: dict[int, bool], larger_left: bool, gain: float
+    column: Column, threshold: float, goes_left: dict[int, bool], unseen_left: bool, gain: float
 ) -> Split:
-    missing = goes_left.get(MISSING, larger_left), MISSING in goes_left
+    missing = goes_left.get(MISSING, unseen_left), MISSING in goes_left
     if column.kind != "category":
-        return Split(column.name, column.decode(threshold), None, None, *missing, gain)
+        return Split(column.name, column.decode(threshold), None, None, *missing, gain, unseen_left)
     codes = sorted(goes_left.keys() - {MISSING})
     left, right = (
         tuple(column.levels[code - FIRST_LEVEL] for code in codes if goes_left[code] == side)
         for side in (True, False)
     )
-    return Split(column.name, None, left, right, *missing, gain)
+    return Split(column.name, None, left, right, *missing, gain, unseen_left)
 
 
 def node_table(nodes: list[Node], schema: Schema) -> pd.DataFrame:

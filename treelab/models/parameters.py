@@ -62,7 +62,10 @@ RULES: dict[str, Rule] = {
     # From 2 upwards each step overshoots by more than it corrects, and the fit diverges.
     "learning_rate": ("above 0 and at most 2", lambda value: is_real(value) and 0 < value <= 2),
     "subsample": SHARE,
-    "max_bins": either(whole(2), NONE),
+    "max_bins": either(whole(2), one_of("auto"), NONE),
+    "loss": one_of("squared_error", "absolute_error"),
+    "n_iter_no_change": either(whole(1), NONE),
+    "validation_fraction": ("between 0 and 1", lambda value: is_real(value) and 0 < value < 1),
     "alpha": NOT_NEGATIVE,
     "n_leaves": whole(1),
     "cost": one_of("deviance", "error"),

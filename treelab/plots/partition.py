@@ -92,7 +92,7 @@ def rectangles(nodes: Sequence[Any], across: Scale, up: Scale) -> dict[int, list
     for node in nodes:
         if node.split is not None:
             region, column = regions[node.id], node.split.column
-            sides = _sides(node, nodes, scales[column])
+            sides = _sides(node, scales[column])
             for child, side in zip((node.left, node.right), sides, strict=True):
                 regions[child] = region | {column: _intersect(region[column], side)}
                 pieces += math.prod(map(len, regions[child].values()))
@@ -103,17 +103,17 @@ def rectangles(nodes: Sequence[Any], across: Scale, up: Scale) -> dict[int, list
     }
 
 
-def _sides(node: Any, nodes: Sequence[Any], scale: Scale) -> tuple[list[Limits], list[Limits]]:
+def _sides(node: Any, scale: Scale) -> tuple[list[Limits], list[Limits]]:
     """The stretches of an axis that a split sends left, and those it sends right."""
     split = node.split
     if scale.kind != "category":
         is_date = not isinstance(split.threshold, float)
         cut = float(scale.positions([split.threshold])[0]) if is_date else split.threshold
         return [(-np.inf, cut)], [(cut, np.inf)]
-    # A level that the node never saw follows the larger child.
-    larger_is_left = nodes[node.left].rows >= nodes[node.right].rows
     left, right = set(split.left_levels), set(split.right_levels)
-    goes_left = np.array([x in left or (larger_is_left and x not in right) for x in scale.levels])
+    goes_left = np.array(
+        [x in left or (split.unseen_left and x not in right) for x in scale.levels]
+    )
     return _runs(goes_left), _runs(~goes_left)
 
 

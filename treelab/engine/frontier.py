@@ -1,0 +1,54 @@
+"""The frontier: all the nodes at one depth, in many trees at once, and which rows are in each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from treelab.engine.arrays import Bools, Floats, Ints, Seeds, derive
+
+
+@dataclass(eq=False)
+class Frontier:
+    """k nodes and their m rows. A row of the table appears once for each tree that holds it."""
+
+    row: Ints  # (m,) its place in the table
+    node: Ints  # (m,)
+    tree: Ints  # (k,)
+    seed: Seeds | None = None  # (k,) in trees that draw at random
+    count: Floats | None = None  # (m,) how often the bootstrap drew it; None is once
+    weight: Floats | None = None  # (m,) its sample weight; None is 1
+    origin: Any = None  # in boosting, the index of these rows among those of the roots
+    ranks: Ints | None = None  # (p, m) once looked up, for the children to use again
+    memory: dict[Any, Any] | None = None  # see `shortcuts.recall`
+
+    def __post_init__(self) -> None:
+        self.k, self.m = len(self.tree), len(self.row)
+        self.n = self.total(self.count).astype(np.intp, copy=False)
+        self.total_weight = self.n + 0.0 if self.weight is None else self.total(self.weighted(1))
+
+    def weighted(self, per_row: Any) -> Floats:
+        per_row = per_row if self.count is None else per_row * self.count
+        return per_row if self.weight is None else per_row * self.weight
+
+    def total(self, per_row: Floats | None) -> Floats:
+        """Add up within each node or, given None, count its rows."""
+        return np.bincount(self.node, per_row)
+
+    def without(self, stop: Ints) -> tuple["Frontier", Ints | slice]:
+        """The nodes whose `stop` is 0, numbered afresh, and where their rows were."""
+        if not np.count_nonzero(stop):
+            return self, slice(None)
+        stays = stop == 0
+        rows = stays[self.node].nonzero()[0]
+        node = (stays.cumsum() - 1)[self.node[rows]]
+        seed = None if self.seed is None else self.seed[stays]
+        count, weight = (a if a is None else a[rows] for a in (self.count, self.weight))
+        origin = self.origin[rows] if isinstance(self.origin, np.ndarray) else rows
+        return Frontier(self.row[rows], node, self.tree[stays], seed, count, weight, origin), rows
+
+    def children(self, goes_right: Bools) -> "Frontier":
+        """The next frontier. The children of node i are 2i and 2i + 1."""
+        seed = None if self.seed is None else derive(self.seed, np.array([[0], [1]])).T.ravel()
+        same = self.count, self.weight, self.origin, self.ranks, self.memory
+        return Frontier(self.row, 2 * self.node + goes_right, self.tree.repeat(2), seed, *same)
