@@ -83,11 +83,25 @@ def test_not_yet_shows_the_smallest_failing_input():
     )
 
 
-def test_an_endless_loop_is_stopped(monkeypatch):
-    monkeypatch.setattr(running, "SECONDS_ALLOWED", 0.2)
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while True:;     y = y + 1",
+        "while True: pass",
+        "while len(y):;     try: sum(v * v for v in range(10**6));     except: pass",
+        "while True:;     try: sum(v * v for v in range(10**6));     except BaseException as error: last = error",
+    ],
+)
+def test_an_endless_loop_is_stopped(loop, monkeypatch):
+    monkeypatch.setattr(running, "SECONDS_ALLOWED", 0.05)
     tracer = sys.gettrace()
-    assert "still running" in tl.check("rss", written("while True:;     y = y + 1")).message
+    assert "still running" in tl.check("rss", written(loop)).message
     assert sys.gettrace() is tracer
+
+
+def test_a_check_leaves_tracing_to_the_debugger(monkeypatch):
+    monkeypatch.delattr(sys, "settrace")
+    assert tl.check("rss", written(f"return {RIGHT}")).status == "correct"
 
 
 def test_an_earlier_exercise_is_pointed_to():

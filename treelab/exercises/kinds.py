@@ -6,18 +6,29 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from string import ascii_lowercase
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from treelab.exercises.blanks import helpers, is_blank
 from treelab.exercises.cards import CORRECT, NOT_ATTEMPTED, NOT_YET, RECORDED, Feedback
 from treelab.exercises.describing import describe, shortened
 from treelab.exercises.matching import difference, was_changed
 from treelab.exercises.record import Record, as_json
-from treelab.exercises.running import SECONDS_ALLOWED, Outcome, TooSlow, run
+from treelab.exercises.running import Outcome, TooSlow, run
 
 Judge = Callable[..., str | None]  # says what is wrong, or gives None
+BY_HAND = 24  # the most values in an input that a student would work through on paper
+
+
+class Trial(NamedTuple):
+    arguments: tuple[Any, ...]
+    expected: Outcome  # what the reference makes of them
+
+    def attempt(self, answer: Callable[..., Any]) -> Outcome:
+        # An endless loop that appends to a list fills memory fast, so wait no longer than needed.
+        return run(answer, self.arguments, answer, seconds=2 + 1000 * self.expected.seconds)
 
 
 @dataclass(eq=False)
@@ -72,7 +83,7 @@ class Exercise:
 
 @dataclass(eq=False)
 class Function(Exercise):
-    """The student writes a function, which is tried on each of `cases(rng)`, smallest first."""
+    """The student writes a function. It is tried on `cases(rng)`, then on many random inputs."""
 
     reference: Callable[..., Any]
     cases: Callable[[np.random.Generator], Iterable[Any]]
@@ -86,18 +97,22 @@ class Function(Exercise):
     invitation = "Replace each `...` in the function with your code, then run the cell again."
 
     @cached_property
-    def trials(self) -> list[tuple[tuple[Any, ...], Outcome]]:
-        """Each case's arguments, with what the reference makes of them."""
+    def trials(self) -> list[Trial]:
+        """Those that can be worked by hand keep their order. The rest follow, smallest first."""
         rng = np.random.default_rng(0)
-        inputs = list(self.cases(rng))
-        if self.draw:
-            inputs += [self.draw(rng, round(n)) for n in np.geomspace(2, 30, self.draws)]
-        cases = [c if isinstance(c, tuple) else (c,) for c in inputs]
-        trials = [(arguments, run(self.reference, arguments)) for arguments in cases]
-        for _, expected in trials:
-            if expected.error:
-                raise RuntimeError(f"the reference raised {expected.error!r}")
-        return trials
+        trials = [self._trial(case) for case in self.cases(rng)] + self.drawn(rng)
+        return sorted(trials, key=lambda trial: max(_size(trial.arguments), BY_HAND))
+
+    def drawn(self, rng: np.random.Generator) -> list[Trial]:
+        sizes = np.geomspace(2, 30, self.draws)
+        return [self._trial(self.draw(rng, round(n))) for n in sizes] if self.draw else []
+
+    def _trial(self, case: Any) -> Trial:
+        arguments = case if isinstance(case, tuple) else (case,)
+        expected = run(self.reference, arguments)
+        if expected.error:
+            raise RuntimeError(f"the reference raised {expected.error!r}")
+        return Trial(arguments, expected)
 
     @property
     def parameters(self) -> list[str]:
@@ -110,15 +125,15 @@ class Function(Exercise):
                 "tried on several inputs.",
                 {"You passed": describe(answer)},
             )
-        for arguments, expected in self.trials:
-            outcome = run(answer, arguments)
-            if fault := self._fault(answer, outcome, arguments, expected):
-                known = None if isinstance(outcome.error, TooSlow) else self._known_mistake(answer)
-                message, evidence = known or fault, self._evidence(outcome, arguments, expected)
+        for trial in self.trials:
+            outcome = trial.attempt(answer)
+            if fault := self.fault(answer, outcome, *trial):
+                message = self._known_mistake(answer, outcome, trial) or fault
+                evidence = self._evidence(outcome, *trial)
                 return self._not_yet(message, evidence, message * (message in self.mistakes))
         return self._correct(f"Right on all {len(self.trials)} inputs.")
 
-    def _fault(
+    def fault(
         self, answer: Any, outcome: Outcome, arguments: tuple[Any, ...], expected: Outcome
     ) -> str | None:
         if isinstance(outcome.error, TypeError) and not _accepts(answer, arguments):
@@ -146,19 +161,29 @@ class Function(Exercise):
                 )
         return None
 
-    def _known_mistake(self, answer: Any) -> str | None:
-        """A mistake is named only if it behaves like the answer on every input."""
-        suspects = dict(self.mistakes)
-        for arguments, _ in self.trials:
-            outcome = run(answer, arguments)
-            suspects = {
-                message: mistake
-                for message, mistake in suspects.items()
-                if self._alike(outcome, run(mistake, arguments))
-            }
-            if not suspects:
+    def _known_mistake(self, answer: Any, failure: Outcome, shown: Trial) -> str | None:
+        """The mistake that gives the failure on show, and most of the answer's other failures.
+
+        It need not give all: two people who make one mistake seldom treat the edge cases alike.
+        """
+        suspects = {
+            message: mistake
+            for message, mistake in self.mistakes.items()
+            if self._alike(failure, run(mistake, shown.arguments))
+        }
+        agreements: dict[str, list[bool]] = {message: [] for message in suspects}
+        for trial in self.trials if suspects else ():
+            outcome = trial.attempt(answer)
+            if isinstance(outcome.error, TooSlow):
                 return None
-        return next(iter(suspects))
+            is_wrong = not self._alike(outcome, trial.expected)
+            for message, mistake in suspects.items():
+                agrees = self._alike(outcome, run(mistake, trial.arguments))
+                if is_wrong or not agrees:
+                    agreements[message].append(agrees)
+        shares = {message: float(np.mean(found)) for message, found in agreements.items() if found}
+        likeliest = max(shares, key=shares.__getitem__, default=None)
+        return likeliest if likeliest and shares[likeliest] >= 2 / 3 else None
 
     def _alike(self, one: Outcome, other: Outcome) -> bool:
         if isinstance(one.error, RecursionError):  # its wording depends on where the stack ran out
@@ -289,12 +314,18 @@ class Unmarked(Exercise):
 
 def _ask(judge: Judge, answer: Any, *context: Any) -> str | None:
     """A judge may assume the right type of answer: if it trips over another, that is the fault."""
-    outcome = run(lambda: judge(answer, *context), watched=answer)
-    if outcome.error and outcome.line and callable(answer):
+    outcome = run(lambda: judge(answer, *context), answer=answer)
+    if outcome.error and (outcome.line or isinstance(outcome.error, TooSlow)):
         return _explain(outcome.error)
     if outcome.error:
         return f"The result is not in the form that was asked for ({_named(outcome.error)})."
     return outcome.value
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, dict | list | tuple):
+        return sum(map(_size, value.values() if isinstance(value, dict) else value))
+    return value.size if isinstance(value, np.ndarray | pd.Series | pd.DataFrame) else 1
 
 
 def _accepts(function: Callable[..., Any], arguments: tuple[Any, ...]) -> bool:
@@ -312,9 +343,7 @@ def _explain(error: BaseException) -> str:
             "another call, and does each call get a smaller problem?"
         )
     if isinstance(error, TooSlow):
-        return (
-            f"Your function was still running after {SECONDS_ALLOWED} seconds. Does each loop end?"
-        )
+        return "Your function was still running when its time was up. Does each loop end?"
     advice = " Check the spelling, and that the cells above have run." * isinstance(
         error, NameError
     )
