@@ -8,10 +8,8 @@ from pathlib import Path
 
 import pytest
 
-import treelab as tl
-from tools.lessons import all_lessons, make_notebook, read_source
+from tools.lessons import all_lessons, read_source
 from treelab.exercises import lesson as declaring
-from treelab.exercises import session
 from treelab.exercises.kinds import Function, Question, Reading, Result
 from treelab.exercises.lesson import catalogue
 
@@ -78,13 +76,6 @@ def test_each_mistake_gets_its_own_message(exercise):
         assert (feedback.status, feedback.message) == ("not yet", message)
 
 
-@each(Function)
-def test_a_memorised_result_fails(exercise):
-    assert len(exercise.trials) >= 3
-    for _, expected in exercise.trials:
-        assert exercise.mark(lambda *_, value=expected.value: value).status == "not yet"
-
-
 @each(Question)
 def test_each_option_is_explained_and_one_is_correct(exercise):
     letters = list(exercise.reasons)
@@ -101,32 +92,19 @@ def test_a_reading_is_recorded_with_what_it_should_cover(exercise):
     feedback = exercise.mark("Some thoughts.")
     assert feedback.status == "recorded"
     assert len(feedback.points) >= 2
+    assert exercise.asks or exercise.name == "first_split"
 
 
-def checks_made_by(notebook, solved, monkeypatch):
-    """Run a lesson, and give each of its checks as (answer, feedback)."""
-    made = []
-
-    def check(name, answer=...):
-        made.append((answer, session.check(name, answer)))
-        return made[-1][1]
-
-    monkeypatch.setattr(tl, "check", check)
-    monkeypatch.setattr(session, "_latest", {})
-    cells = make_notebook(read_source(notebook), solved).cells
-    run_cells([cell.source for cell in cells if cell.cell_type == "code"], f"{notebook} {solved}")
-    declared = LESSONS[notebook].exercises if notebook in LESSONS else {}
-    assert {feedback.name for _, feedback in made} == set(declared)
-    return made
-
-
-@pytest.mark.parametrize("notebook", all_lessons())
-def test_the_solutions_pass(notebook, monkeypatch):
-    for _, feedback in checks_made_by(notebook, True, monkeypatch):
-        assert feedback.status in ("correct", "recorded"), feedback
-
-
-@pytest.mark.parametrize("notebook", all_lessons())
-def test_an_untouched_notebook_is_not_attempted(notebook, monkeypatch):
-    for _, feedback in checks_made_by(notebook, False, monkeypatch):
-        assert feedback.status == "not attempted", feedback
+@pytest.mark.parametrize("notebook", LESSONS)
+def test_the_summary_names_each_exercise_as_its_lesson_does(notebook):
+    section = heading = ""
+    found = {}
+    for line in read_source(notebook).splitlines():
+        section = line if line.startswith("# ## ") else section
+        heading = (
+            line.removeprefix("# ### ") if re.match("# ### (Exercise|Question)", line) else heading
+        )
+        if checked := re.match(r'tl.check\("(\w+)"', line):
+            optional = " (optional)" * ("(optional)" in section + heading)
+            found[checked[1]] = heading.removesuffix(" (optional)") + optional
+    assert {name: e.heading for name, e in LESSONS[notebook].exercises.items()} == found

@@ -108,7 +108,8 @@ class Function(Exercise):
         return [self._trial(self.draw(rng, round(n))) for n in sizes] if self.draw else []
 
     def _trial(self, case: Any) -> Trial:
-        arguments = case if isinstance(case, tuple) else (case,)
+        # The copy holds a generator still while further inputs are drawn from it.
+        arguments = copy.deepcopy(case if isinstance(case, tuple) else (case,))
         expected = run(self.reference, arguments)
         if expected.error:
             raise RuntimeError(f"the reference raised {expected.error!r}")

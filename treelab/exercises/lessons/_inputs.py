@@ -44,3 +44,14 @@ def table(rng: Generator, n: int, fewest: int = 1, most: int = 5) -> pd.DataFram
     """From `fewest` to `most` columns of `numbers`, with a filtered index."""
     names = COLUMNS[: rng.integers(fewest, most + 1)]
     return pd.DataFrame({name: numbers(rng, n) for name in names}, filtered_index(rng, n))
+
+
+def rows(rng: Generator, n: int, fewest: int = 1, most: int = 3) -> tuple[pd.DataFrame, pd.Series]:
+    """A `table`, and an outcome with the same index."""
+    X = table(rng, n, fewest, most)
+    return X, pd.Series(numbers(rng, n), X.index, name="y")
+
+
+def up_to(rng: Generator, most: int) -> int:
+    """A count from 1 to `most`."""
+    return int(rng.integers(1, most + 1))

@@ -1,6 +1,7 @@
 """Lesson 6: the bootstrap, a bag of trees, its average and its votes, and out-of-bag rows."""
 
 from collections.abc import Callable
+from functools import cache
 from operator import length_hint
 from typing import Any
 
@@ -9,7 +10,20 @@ import pandas as pd
 
 import treelab as tl
 from treelab.exercises import Lesson
-from treelab.exercises.lessons._averaging import TOO_GOOD, TOO_ROUGH, judge_average
+from treelab.exercises.lessons._averaging import (
+    NEVER_DRAWN,
+    NO_REPEATS,
+    OFF_THE_END,
+    ONE_RESAMPLE,
+    TOO_GOOD,
+    TOO_ROUGH,
+    UNEVEN,
+    WRONG_SIZE,
+    judge_average,
+    judge_resamples,
+    judge_seeding,
+)
+from treelab.exercises.lessons._inputs import labels, numbers, rows, up_to
 
 lesson = Lesson("06_bagging", "Bagging")
 Generator = np.random.Generator
@@ -33,34 +47,17 @@ lesson.question(
     },
 )
 
-NO_REPEATS = "No row appears twice, so this only shuffles the data. Draw with replacement."
-WRONG_SIZE = "A resample has exactly `n` rows, repeats included."
-OFF_THE_END = "Positions are whole numbers from 0 to `n - 1`."
-NEVER_DRAWN = "The first or the last row is never drawn. `rng.integers(n)` gives 0 to `n - 1`."
-
-
-def judge_resample(rows: Any, n: int) -> str | None:
-    if np.shape(rows) != (n,):
-        return WRONG_SIZE
-    if np.asarray(rows).dtype.kind not in "iu" or not set(rows) <= set(range(n)):
-        return OFF_THE_END
-    return NO_REPEATS if n >= 20 and len(set(rows)) == n else None
-
 
 def judge_bootstrap(bootstrap_rows: Callable[..., Any]) -> str | None:
     """One resample cannot show that every row has its chance, so this draws many."""
     rng = np.random.default_rng(0)
-    for n in (5, 20):
-        samples = [bootstrap_rows(n, rng) for _ in range(40)]
+    for n, B in (5, 600), (20, 100), (1, 1), (2, 1), (333, 2):
+        samples = [bootstrap_rows(n, rng) for _ in range(B)]
         if samples[0] is None:
             return "Your function returned nothing. End it with `return`, not `print`."
-        if fault := next(filter(None, (judge_resample(rows, n) for rows in samples)), None):
+        if fault := judge_resamples(samples, n):
             return fault
-        if len({tuple(rows) for rows in samples}) == 1:
-            return "Every call gives the same rows. Draw from the `rng` that you are given."
-        if len(np.unique(samples)) < n:
-            return NEVER_DRAWN
-    return None
+    return judge_seeding(lambda rng: bootstrap_rows(20, rng))
 
 
 lesson.result(
@@ -73,12 +70,12 @@ lesson.result(
         WRONG_SIZE: lambda: lambda n, rng: np.unique(rng.integers(n, size=n)),
         OFF_THE_END: lambda: lambda n, rng: rng.integers(1, n + 1, size=n),
         NEVER_DRAWN: lambda: lambda n, rng: rng.integers(n - 1, size=n),
+        UNEVEN: lambda: lambda n, rng: rng.uniform(0, n - 1, n).round().astype(int),
     },
     hints=["Each draw is any of the `n` positions.", "Look at `rng.choice` and its `size=`."],
 )
 
 WRONG_COUNT = "Return two lists, `trees, samples`, each with `B` items."
-ONE_RESAMPLE = "Every tree has the same resample. Draw a new one inside the loop."
 ONE_TREE = "The list holds one tree `B` times over. Make a new `tl.TreeRegressor()` in the loop."
 OTHER_ROWS = (
     "A tree was not fully grown on its own sample. Fit it to `X.iloc[rows]` and `y.iloc[rows]`, "
@@ -99,14 +96,13 @@ def judge_bag(bag: Any, X: pd.DataFrame, y: pd.Series, B: int, rng: Generator) -
     if [length_hint(part) for part in bag] != [B, B] or not hasattr(bag[0][0], "predict"):
         return WRONG_COUNT
     trees, samples = bag
-    if fault := next(filter(None, (judge_resample(rows, len(y)) for rows in samples)), None):
+    if fault := judge_resamples(samples, len(y)):
         return fault
-    if len({tuple(rows) for rows in samples}) == 1:
-        return ONE_RESAMPLE
-    if len({id(tree) for tree in trees}) == 1:
+    if len({id(tree) for tree in trees}) < B:
         return ONE_TREE
-    pairs = zip(trees, samples, strict=True)
-    alike = (np.allclose(tree.predict(X), fitted(X, y, rows).predict(X)) for tree, rows in pairs)
+    alike = (
+        np.allclose(trees[b].predict(X), fitted(X, y, samples[b]).predict(X)) for b in {0, B - 1}
+    )
     return None if all(alike) else OTHER_ROWS
 
 
@@ -120,7 +116,9 @@ lesson.function(
     "grow_bag",
     grow_bag,
     title="grow a bag",
-    cases=lambda rng: [(*table(n, rng), B, rng) for n, B in ((8, 2), (20, 3), (30, 5))],
+    cases=lambda rng: [(*table(n, rng), B, rng) for n, B in ((10, 4), (3, 25), (60, 1))],
+    draw=lambda rng, n: (*rows(rng, n), up_to(rng, 3), rng),
+    draws=8,
     judge=judge_bag,
     mistakes={
         WRONG_COUNT: lambda X, y, B, rng: grow_bag(X, y, B, rng)[0],
@@ -142,8 +140,13 @@ def members(trees: list, X: pd.DataFrame) -> np.ndarray:
 
 
 def bags(rng: Generator) -> list[tuple[list, pd.DataFrame]]:
-    tables = {B: table(n, rng) for n, B in ((4, 3), (6, 2), (20, 7))}
+    tables = {B: table(n, rng) for n, B in ((4, 3), (6, 2))}
     return [(grow_bag(X, y, B, rng)[0], X) for B, (X, y) in tables.items()]
+
+
+def any_bag(rng: Generator, n: int) -> tuple[list, pd.DataFrame]:
+    X, y = rows(rng, n)
+    return grow_bag(X, y, up_to(rng, 6), rng)[0], X.iloc[: up_to(rng, n)]
 
 
 lesson.function(
@@ -151,6 +154,8 @@ lesson.function(
     lambda trees, X: members(trees, X).mean(axis=0),
     title="average it",
     cases=bags,
+    draw=any_bag,
+    draws=14,
     mistakes={
         "That is one number for each tree. Average over the trees, to get one for each row.": (
             lambda trees, X: members(trees, X).mean(axis=1)
@@ -173,7 +178,18 @@ def majority_vote(votes: np.ndarray) -> list[str]:
 def ballots(rng: Generator) -> list[np.ndarray]:
     three = [["Adelie", "Gentoo"], ["Chinstrap", "Gentoo"], ["Chinstrap", "Adelie"]]
     plurality = [[letter] for letter in "abbdcb"]
-    return [np.array(three), np.array(plurality), rng.choice(["no", "yes"], (7, 12))]
+    return [np.array(three), np.array(plurality)]
+
+
+def judge_votes(winners: Any, votes: np.ndarray) -> str | None:
+    """Any of the labels that tie is right."""
+    columns = votes.T.tolist()
+    if np.shape(winners) != (len(columns),):
+        return f"Return a list with one label for each of the {len(columns)} columns."
+    for case, (winner, column) in enumerate(zip(winners, columns, strict=True)):
+        if column.count(winner) < max(map(column.count, column)):
+            return f"Item `[{case}]` of the result is not the commonest label in its column."
+    return None
 
 
 lesson.function(
@@ -182,12 +198,17 @@ lesson.function(
     title="take a vote",
     optional=True,
     cases=ballots,
+    draw=lambda rng, n: np.array([labels(rng, n - 1) for _ in range(up_to(rng, 4))]).T,
+    judge=judge_votes,
     mistakes={
         "That is each tree's favourite class. Count down each column, not along each row.": (
             lambda votes: majority_vote(votes.T)
         ),
         "`max` alone picks the label that is last in the alphabet. Compare their counts.": (
             lambda votes: [max(column) for column in votes.T.tolist()]
+        ),
+        "That is the middle label in the alphabet, which wins only with over half the votes.": (
+            lambda votes: np.sort(votes, axis=0)[len(votes) // 2]
         ),
     },
     hints=[
@@ -226,18 +247,22 @@ def predictions(model: Any, rows: pd.DataFrame) -> np.ndarray:
     return model.predict(penguin_rows()[1])
 
 
-def library_bag() -> np.ndarray:
-    return predictions(tl.BaggingRegressor(n_estimators=30, random_state=0), penguin_rows()[0])
+@cache
+def many_trees() -> np.ndarray:
+    """(trees, test rows): what each tree of a large bag predicts."""
+    bag = tl.BaggingRegressor(n_estimators=100, random_state=0)
+    predictions(bag, penguin_rows()[0])
+    return bag.member_predictions(penguin_rows()[1])
 
 
 lesson.result(
     "own_bag",
-    library_bag,
+    lambda: many_trees()[:30].mean(axis=0),
     title="your own bagging",
-    judge=lambda answer: judge_average(answer, penguin_rows()[1]["body_mass_g"], library_bag()),
+    judge=lambda answer: judge_average(answer, penguin_rows()[1]["body_mass_g"], many_trees(), 30),
     mistakes={
-        TOO_ROUGH: lambda: predictions(tl.TreeRegressor(), penguin_rows()[0]),
-        TOO_GOOD: lambda: predictions(tl.BaggingRegressor(random_state=0), penguin_rows()[1]),
+        TOO_ROUGH: lambda: many_trees()[0],
+        TOO_GOOD: lambda: predictions(tl.TreeRegressor(), penguin_rows()[1]),
     },
     hints=["`grow_bag` returns two lists. Hand the first to `bag_predict`, with `X_test`."],
     takeaway="Your own bagging predicts about as well as treelab's.",
@@ -270,15 +295,23 @@ def oob_predict(predictions: np.ndarray, samples: list) -> np.ndarray:
     return mean_where(predictions, left_out(samples))
 
 
+def any_samples(rng: Generator, n: int) -> tuple[np.ndarray, list]:
+    B = up_to(rng, 8)
+    return np.array([numbers(rng, n) for _ in range(B)]), list(rng.integers(n, size=(B, n)))
+
+
 lesson.function(
     "oob_predict",
     oob_predict,
     title="out-of-bag predictions",
     cases=lambda rng: [
-        (np.array([[1.0, 2, 3], [4, 5, 6], [7, 8, 10]]), [[0, 0, 1], [2, 2, 2], [1, 1, 0]]),
-        (np.array([[10.0, 20, 30], [40, 50, 60]]), [[0, 0, 1], [0, 2, 2]]),
-        (rng.normal(size=(9, 14)), list(rng.integers(14, size=(9, 14)))),
+        (
+            np.array([[1.0, 2, 3], [4, 5, 6], [7, 8, 10]]),
+            [*np.array([[0, 0, 1], [2, 2, 2], [1, 1, 0]])],
+        ),
+        (np.array([[10.0, 20, 30], [40, 50, 60]]), [*np.array([[0, 0, 1], [0, 2, 2]])]),
     ],
+    draw=any_samples,
     mistakes={
         "That averages every tree, including those that were fitted to the row.": (
             lambda predictions, samples: predictions.mean(axis=0)

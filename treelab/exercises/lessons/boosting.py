@@ -1,6 +1,5 @@
 """The exercises of lesson 8."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 
 import treelab as tl
 from treelab.exercises import Lesson
+from treelab.exercises.lessons._inputs import numbers, table, up_to
 
 lesson = Lesson("08_boosting", "Boosting")
 
@@ -15,11 +15,15 @@ NO_RATE = "The learning rate is missing. Add only `learning_rate` times the tree
 STALE = "The residuals are never updated, so every tree is the same. Work them out in each round."
 
 
-def tables(rng: np.random.Generator) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
-    yield pd.DataFrame({"x": [1.0, 2, 3, 4]}), np.array([1.0, 3, 8, 16])
-    for n in (20, 60):
-        X = pd.DataFrame(rng.normal(size=(n, 2)).round(2), columns=["x", "z"])
-        yield X, (5 + X["x"] * X["z"] + X["x"] + rng.normal(size=n)).to_numpy()
+def toy() -> tuple[pd.DataFrame, np.ndarray]:
+    return pd.DataFrame({"x": [1.0, 2, 3, 4]}), np.array([1.0, 3, 8, 16])
+
+
+def any_step(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
+    """The outcomes may be whole numbers, as counts are."""
+    y = numbers(rng, n).astype(rng.choice(["float", "float", "int"]))
+    rate = float(rng.choice([0.01, 0.1, 0.25, 0.5, 1]))
+    return table(rng, n, most=3), y, numbers(rng, n), up_to(rng, 3), rate
 
 
 def fitted(X: pd.DataFrame, target: np.ndarray, d: int | None) -> np.ndarray:
@@ -51,10 +55,9 @@ lesson.function(
     "boost_step",
     boost_step,
     title="one step",
-    cases=lambda rng: [
-        (X, y, 5 + rng.integers(3, size=len(y)) / 2, d, rate)
-        for (X, y), d, rate in zip(tables(rng), (1, 2, 3), (0.5, 0.1, 0.3), strict=True)
-    ],
+    cases=lambda rng: [(*toy(), np.array([5.5, 5.5, 5.5, 11.5]), d, 0.5) for d in (1, 2)],
+    draw=any_step,
+    draws=24,
     mistakes={
         NO_RATE: lambda X, y, f, d, rate: f + fitted(X, y - f, d),
         "The tree is fitted to `y`. Fit it to the residuals, `y - predicted`.": (
@@ -92,16 +95,18 @@ def boost_from_zero(X: Any, y: Any, X_new: Any, B: int, d: int, rate: float) -> 
     return boost(X, y, X_new, B, d, rate) - y.mean() * (1 - rate) ** B
 
 
-def boost_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
-    settings = zip(tables(rng), (2, 5, 8), (1, 1, 2), (0.5, 0.3, 0.1), strict=True)
-    return [(X, y, X.iloc[1:4] + 0.123, B, d, rate) for (X, y), B, d, rate in settings]
+def any_boosting(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
+    X, y, _, d, rate = any_step(rng, n)
+    return X, y, X.iloc[: up_to(rng, n)] + 0.0123, up_to(rng, 5), d, rate
 
 
 lesson.function(
     "boost",
     boost,
     title="the loop",
-    cases=boost_cases,
+    cases=lambda rng: [(*toy(), pd.DataFrame({"x": [0.0, 3.2, 9]}), B, 1, 0.5) for B in (2, 3)],
+    draw=any_boosting,
+    draws=12,
     mistakes={
         STALE: boost_one_tree_again,
         NO_RATE: lambda X, y, X_new, B, d, rate: boost(X, y, X_new, B, d, 1),
@@ -182,8 +187,8 @@ lesson.function(
     cases=lambda rng: [
         (np.array([[3.0, 3], [2, 4], [0, 7]]), np.array([2.0, 5])),
         (np.array([[4.0, 4], [2, 2], [3, 3], [1, 0], [2, -2]]), np.zeros(2)),
-        *[(rng.normal(size=(B, 9)), rng.normal(size=9)) for B in (12, 40, 70)],
     ],
+    draw=lambda rng, n: (rng.normal(size=(n, 4)).round(3), rng.normal(size=4).round(3)),
     mistakes={
         "Row 0 holds the predictions of one tree, so B is the position plus 1.": (
             lambda stages, y: best_rounds(stages, y) - 1
@@ -191,6 +196,9 @@ lesson.function(
         "That is the first dip. The curve is bumpy, and may fall further later on.": first_dip,
         "Average over the rows of data, `axis=1`, to get one error for each round.": (
             lambda stages, y: ((stages - y) ** 2).mean(axis=0).argmin() + 1
+        ),
+        "That ranks the rounds by absolute error. The RMSE squares each error first.": (
+            lambda stages, y: abs(stages - y).mean(axis=1).argmin() + 1
         ),
         "That is the least error. Return the B at which it is reached.": (
             lambda stages, y: errors_by_round(stages, y).min() ** 0.5
@@ -230,8 +238,8 @@ lesson.function(
     cases=lambda rng: [
         (np.array([1, 0]), np.array([0.0, 0])),
         (np.array([1, 1, 0]), np.array([2.0, -2, 2])),
-        (rng.integers(2, size=20), 3 * rng.normal(size=20)),
     ],
+    draw=lambda rng, n: (rng.integers(2, size=n), rng.normal(0, 4, n).round(2)),
     mistakes={
         "That is the gradient, which points uphill. Boosting follows its negative.": (
             lambda y, score: -log_loss_residuals(y, score)

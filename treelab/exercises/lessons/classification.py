@@ -7,6 +7,8 @@ import numpy as np
 
 import treelab as tl
 from treelab.exercises import Lesson
+from treelab.exercises.lessons import _inputs
+from treelab.exercises.lessons._inputs import up_to
 
 lesson = Lesson("04_classification", "Classification")
 
@@ -27,7 +29,8 @@ lesson.function(
     "gini",
     gini,
     title="the Gini index",
-    cases=lambda rng: [*letters("AB", "AAA", "ABAAA", "ABCC"), rng.choice(list("ABCDE"), 40)],
+    cases=lambda rng: [*letters("AB", "AAA", "ABAAA", "ABCC"), np.array([2, 0, 2])],
+    draw=_inputs.labels,
     mistakes={
         "That is the chance that two rows agree. Gini is the chance that they differ.": (
             lambda labels: 1 - gini(labels)
@@ -62,12 +65,8 @@ lesson.function(
     "gini_gain",
     gini_gain,
     title="the gain of a split",
-    cases=lambda rng: [
-        letters("AA", "BB"),
-        letters("A", "ABBB"),
-        letters("AB", "AABB"),
-        (rng.choice(list("ABC"), 25), rng.choice(list("BC"), 10)),
-    ],
+    cases=lambda rng: [letters("AA", "BB"), letters("A", "ABBB"), letters("AB", "AABB")],
+    draw=lambda rng, n: tuple(_inputs.labels(rng, up_to(rng, n)) for _ in range(2)),
     mistakes={
         "Weight each Gini index by its number of rows. Otherwise one pure row counts for as much "
         "as a hundred.": lambda left, right: (
@@ -141,8 +140,18 @@ def scores(rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:
         (np.array([0.9, 0.3]), np.array([0.6, 0.2, 0.1])),
         (np.array([0.8, 0.5, 0.5]), np.array([0.5, 0.1])),
         (np.array([0.2]), np.array([0.7, 0.4, 0.2, 0.1])),
-        (rng.integers(3, 11, 15) / 10, rng.integers(0, 8, 25) / 10),
     ]
+
+
+def any_scores(rng: np.random.Generator, n: int) -> tuple[np.ndarray, ...]:
+    """With few digits many scores tie, and with many they can be close without tying."""
+    digits, spread = [(0, 1), (1, 1), (2, 1), (4, 1), (4, 0.01)][rng.integers(5)]
+    return tuple((spread * rng.random(up_to(rng, n))).round(digits) for _ in range(2))
+
+
+def any_threshold(rng: np.random.Generator, n: int) -> tuple:
+    positives, negatives = any_scores(rng, n)
+    return positives, negatives, float(rng.choice([0, 1, *positives, *negatives]))
 
 
 def roc_point(positives: np.ndarray, negatives: np.ndarray, threshold: float) -> tuple:
@@ -153,7 +162,8 @@ lesson.function(
     "roc_point",
     roc_point,
     title="one point on the curve",
-    cases=lambda rng: [(*s, t) for s, t in zip(scores(rng), (0.5, 0.5, 0.3, 0.6), strict=True)],
+    cases=lambda rng: [(*s, t) for s, t in zip(scores(rng), (0.5, 0.5, 0.3), strict=True)],
+    draw=any_threshold,
     mistakes={
         "The two are swapped. The false positive rate comes first, as it is the x axis.": (
             lambda yes, no, threshold: roc_point(no, yes, threshold)
@@ -223,6 +233,7 @@ lesson.function(
     auc,
     title="AUC from pairs",
     cases=scores,
+    draw=any_scores,
     mistakes={
         "A tie counts as half a win, and yours counts as none.": (
             lambda yes, no: np.greater.outer(yes, no).mean()
@@ -263,9 +274,14 @@ def predictions(rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]
     )
     return [
         (np.array([0, 0, 0, 1, 2]), tenths / 10),
-        (np.repeat([0, 1, 2, 3], [2, 3, 5, 8]), rng.dirichlet(np.ones(4), 18)),
         (species, tl.TreeClassifier(min_samples_leaf=42).fit(X, species).predict_proba(X)),
     ]
+
+
+def any_predictions(rng: np.random.Generator, n: int) -> tuple[np.ndarray, np.ndarray]:
+    classes = np.unique(_inputs.labels(rng, n, fewest=2), return_inverse=True)[1]
+    K, votes = classes.max() + 1, rng.choice([4, 10, 1000])
+    return classes, rng.multinomial(votes, np.ones(K) / K, n) / votes
 
 
 lesson.function(
@@ -274,6 +290,8 @@ lesson.function(
     title="Hand-Till",
     optional=True,
     cases=predictions,
+    draw=any_predictions,
+    draws=24,
     mistakes={
         "That is one-versus-rest. For A(i, j), the negatives are the rows of class j alone.": (
             lambda classes, proba: tl.roc_auc(classes, proba, average="ovr")

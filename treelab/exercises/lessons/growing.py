@@ -8,6 +8,17 @@ import numpy as np
 import pandas as pd
 
 from treelab.exercises import Lesson
+from treelab.exercises.lessons._greedy import (
+    NO_SPLIT,
+    TOO_DEEP,
+    best_of,
+    best_splits,
+    judge_tree,
+    random_dicts,
+    splits_on,
+)
+from treelab.exercises.lessons._inputs import numbers, rows, table, up_to
+from treelab.exercises.matching import difference
 
 lesson = Lesson("01_growing", "Growing a tree")
 
@@ -37,10 +48,14 @@ def toy() -> tuple[Array, Array]:
     return np.array([180.0, 190, 190, 200, 210, 220]), np.array([3.0, 3, 3, 4, 5, 6])
 
 
-def table(rng: np.random.Generator, rows: int, telling: str) -> tuple[pd.DataFrame, Array]:
-    """Three predictors with repeated values, of which `telling` matters most."""
-    X = pd.DataFrame(rng.integers(0, 20, (rows, 3)).astype(float), columns=["a", "b", "c"])
-    return X, (3 * X[telling] + X.sum(axis=1) + rng.normal(0, 4, rows)).to_numpy().round(1)
+def no_gain() -> tuple[Array, Array]:
+    """The outcomes differ, but both sides of the one cutoff have the same mean."""
+    return np.array([1.0, 1, 2, 2]), np.array([2.0, 4, 4, 2])
+
+
+def columns(rng: np.random.Generator, n: int) -> tuple[pd.DataFrame, Array]:
+    X, y = rows(rng, n, most=4)
+    return X, y.to_numpy(copy=True)
 
 
 def rss(y: Array) -> float:
@@ -51,7 +66,8 @@ lesson.function(
     "rss",
     rss,
     title="the RSS of a node",
-    cases=lambda rng: [np.array([1.0, 2, 6]), np.array([5.0]), rng.normal(9, 2, 30).round(1)],
+    cases=lambda rng: [np.array([1.0, 2, 6]), np.array([5.0])],
+    draw=numbers,
     mistakes={
         "That is the variance. The RSS is a sum, so do not divide by the rows.": np.var,
         "Subtract the mean before you square.": lambda y: np.sum(y**2),
@@ -86,15 +102,19 @@ def split_gain(x: Array, y: Array, cutoff: float) -> float:
     return gain_by(rss, x, y, cutoff)
 
 
+def any_cut(rng: np.random.Generator, n: int) -> tuple[Array, Array, float]:
+    """The cutoff is one of the values, or just under one."""
+    x = numbers(rng, n)
+    x[rng.integers(n)] += not np.ptp(x)
+    return x, numbers(rng, n), rng.choice(np.unique(x)[1:]) - rng.choice([0, 0.0005])
+
+
 lesson.function(
     "split_gain",
     split_gain,
     title="the gain of a split",
-    cases=lambda rng: [
-        (*toy(), 185),
-        (*toy(), 200),
-        (rng.integers(0, 10, 25).astype(float), rng.normal(5, 2, 25).round(1), 3.5),
-    ],
+    cases=lambda rng: [(*toy(), 185), (*toy(), 200)],
+    draw=any_cut,
     mistakes={
         "That is the RSS that remains. Subtract it from the RSS before the split.": (
             lambda x, y, cutoff: rss(y) - split_gain(x, y, cutoff)
@@ -125,11 +145,8 @@ lesson.function(
     "candidate_cutoffs",
     candidate_cutoffs,
     title="the cutoffs worth trying",
-    cases=lambda rng: [
-        np.array([4.0, 1, 2, 2]),
-        np.array([7.0, 7]),
-        rng.integers(0, 12, 20).astype(float),
-    ],
+    cases=lambda rng: [np.array([4.0, 1, 2, 2]), np.array([7.0, 7]), np.array([3.0])],
+    draw=numbers,
     mistakes={
         "No cutoff can part two equal values. Drop the repeats first.": (
             lambda x: midpoints(np.sort(x))
@@ -137,6 +154,9 @@ lesson.function(
         "Those are data values. Cut halfway between each and the next.": lambda x: np.unique(x)[1:],
         "Those are the distinct values. Now go halfway between neighbours.": np.unique,
         "Sort the values first, and drop repeats: neighbours in size, not in the table.": midpoints,
+        "A set has no order. Sort the distinct values before you pair them up.": (
+            lambda x: midpoints(np.array(list(set(x))))
+        ),
     },
     hints=[
         "`np.unique(x)` sorts the values and drops repeats.",
@@ -145,29 +165,43 @@ lesson.function(
 )
 
 
-def best_cutoff(x: Array, y: Array) -> tuple[Any, float]:
-    return choose(max, x, y)
+def best_cutoff(x: Array, y: Array, tried: slice = slice(None)) -> tuple[Any, float]:
+    return best_of(splits_on("x", x, y)[tried], y)[0][1:]
 
 
 def choose(pick: Callable[..., Any], x: Array, y: Array) -> tuple[Any, float]:
-    scored = [(cutoff, split_gain(x, y, cutoff)) for cutoff in candidate_cutoffs(x).tolist()]
-    return pick(scored, key=lambda pair: pair[1], default=(None, 0))
+    return pick(splits_on("x", x, y), key=lambda split: split[2], default=NO_SPLIT)[1:]
+
+
+def judge_among(result: Any, right: list[Any]) -> str | None:
+    faults = [difference(result, one) for one in right]
+    return faults[0] if all(faults) else None
 
 
 lesson.function(
     "best_cutoff",
-    best_cutoff,
+    lambda x, y: best_cutoff(x, y),
     title="the best cutoff",
     cases=lambda rng: [
         toy(),
         (np.array([2.0, 2, 2]), np.array([1.0, 5, 6])),
-        *((X["b"].to_numpy(), y) for X, y in (table(rng, rows, "b") for rows in (12, 40))),
+        *((np.array([1.0, 2, 3]), np.array(y)) for y in ([9.0, 1, 2], [2.0, 1, 9], [4.0, 4, 4])),
+        no_gain(),
     ],
+    draw=lambda rng, n: (numbers(rng, n), numbers(rng, n)),
+    judge=lambda result, x, y: judge_among(
+        result, [split[1:] for split in best_of(splits_on("x", x, y), y)]
+    ),
     mistakes={
         "That is the worst cutoff. Keep the largest gain.": partial(choose, min),
         "Return the cutoff first, then its gain.": lambda x, y: best_cutoff(x, y)[::-1],
         "That is the last cutoff tried. Replace the best so far only when a gain beats it.": (
             partial(choose, lambda scored, key, default: [default, *scored][-1])
+        ),
+        "The first candidate is never tried.": partial(best_cutoff, tried=slice(1, None)),
+        "The last candidate is never tried.": partial(best_cutoff, tried=slice(-1)),
+        "No cutoff gains anything here, so return `(None, 0)`. A gain must beat 0: use `>`.": (
+            partial(choose, lambda scored, **rule: max(reversed(scored), **rule))
         ),
     },
     hints=[
@@ -178,7 +212,7 @@ lesson.function(
 
 
 def best_split(X: pd.DataFrame, y: Array) -> tuple[Any, ...]:
-    return max(each_column(X, y), key=lambda split: split[2])
+    return best_splits(X, y)[0]
 
 
 def each_column(X: pd.DataFrame, y: Array) -> list[tuple[Any, ...]]:
@@ -189,7 +223,16 @@ lesson.function(
     "best_split",
     best_split,
     title="the best predictor",
-    cases=lambda rng: [table(rng, *case) for case in [(12, "b"), (20, "c"), (30, "a"), (40, "b")]],
+    cases=lambda rng: [
+        (
+            pd.DataFrame({"a": [10.0, 30, 20], "b": [1.0, 2, 3], "c": [5.0, 5, 5]}),
+            np.array([1.0, 2, 6]),
+        ),
+        (pd.DataFrame({"a": [1.0, 2]}), np.array([4.0, 4])),
+        (pd.DataFrame({"a": no_gain()[0], "b": 7.0}), no_gain()[1]),
+    ],
+    draw=columns,
+    judge=lambda result, X, y: judge_among(result, best_splits(X, y)),
     mistakes={
         "That is always the first column. Try them all before you return.": (
             lambda X, y: each_column(X, y)[0]
@@ -198,7 +241,10 @@ lesson.function(
             lambda X, y: each_column(X, y)[-1]
         ),
         "You compared the cutoffs, which are in different units. Compare the gains.": (
-            lambda X, y: max(each_column(X, y), key=lambda split: split[1])
+            lambda X, y: max(each_column(X, y), key=lambda split: split[1] or 0)
+        ),
+        "No column gains anything here, so return `(None, None, 0)`.": (
+            lambda X, y: max(each_column(X, y), key=lambda split: split[2])
         ),
     },
     hints=[
@@ -232,8 +278,8 @@ def grow_tree(X: pd.DataFrame, y: Array, depth: int) -> Any:
 
 def node_of(X: pd.DataFrame, y: Array, depth: float, child: Callable[[Array], Any]) -> Any:
     """`child` makes a subtree from the rows on one side."""
-    name, cutoff, gain = best_split(X, y)
-    if depth == 0 or gain == 0:
+    name, cutoff, gain = best_split(X, y) if depth else NO_SPLIT
+    if gain == 0:
         return float(y.mean())
     left = X[name].to_numpy() < cutoff
     return {"predictor": name, "cutoff": cutoff, "left": child(left), "right": child(~left)}
@@ -253,8 +299,13 @@ def mirrored(X: pd.DataFrame, y: Array, depth: int) -> Any:
 
 def growing_cases(rng: np.random.Generator) -> list[tuple[pd.DataFrame, Array, int]]:
     X, y = pd.DataFrame({"flipper": toy()[0]}), toy()[1]
-    larger = [(*table(rng, 30, "b"), 2), (*table(rng, 60, "c"), 3)]
-    return [(X, y, 0), (X, y, 1), (X, y, 2), (X, y, 5), *larger]
+    return [
+        (X, y, 0),
+        (X, y, 1),
+        (X, y, 2),
+        (X, y, 5),
+        (X[:4].assign(flipper=no_gain()[0]), no_gain()[1], 1),
+    ]
 
 
 lesson.function(
@@ -262,8 +313,11 @@ lesson.function(
     grow_tree,
     title="grow a tree",
     cases=growing_cases,
+    draw=lambda rng, n: (*columns(rng, n), up_to(rng, 4)),
+    draws=20,
+    judge=judge_tree,
     mistakes={
-        "The tree grows too deep. Each child gets `depth - 1`.": never_shallower,
+        TOO_DEEP: never_shallower,
         "Each child was given all the rows. Pass it only its own, of both `X` and `y`.": (
             with_all_rows
         ),
@@ -297,15 +351,12 @@ def one_step(tree: Any, row: dict[str, float]) -> Any:
 def walking_cases(rng: np.random.Generator) -> list[tuple[Any, dict[str, float]]]:
     stump = {"predictor": "a", "cutoff": 5, "left": 1.0, "right": 2.0}
     deeper = {"predictor": "b", "cutoff": 0, "left": 7.0, "right": stump}
-    deep = grow_tree(*table(rng, 40, "c"), 4)
-    small: list[Any] = [
-        (stump, {"a": 3}),
-        (stump, {"a": 5}),
-        (4.5, {"a": 1}),
-        (deeper, {"a": 4, "b": 2}),
-    ]
-    rows = [dict(zip("abc", rng.integers(0, 20, 3).tolist(), strict=True)) for _ in range(6)]
-    return [*small, *((deep, row) for row in rows)]
+    return [(stump, {"a": 3}), (stump, {"a": 5}), (4.5, {"a": 1}), (deeper, {"a": 4, "b": 2})]
+
+
+def any_walk(rng: np.random.Generator, n: int) -> tuple[Any, dict[Any, float]]:
+    X = table(rng, 2)
+    return random_dicts(rng, X, 1 + n // 6), X.iloc[0].to_dict()
 
 
 lesson.function(
@@ -314,6 +365,7 @@ lesson.function(
     title="predict",
     optional=True,
     cases=walking_cases,
+    draw=any_walk,
     mistakes={
         "A value equal to the cutoff goes right.": partial(walk, lambda v, cutoff: v <= cutoff),
         "The sides are swapped. Values below the cutoff go left.": (

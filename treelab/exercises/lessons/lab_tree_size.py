@@ -9,6 +9,7 @@ import pandas as pd
 import treelab as tl
 from treelab.evaluate.growth import errors_by_size
 from treelab.exercises import Lesson
+from treelab.exercises.lessons._inputs import rows, up_to
 
 lesson = Lesson("02_lab_tree_size", "Lab: error against tree size")
 
@@ -37,9 +38,8 @@ TWO = ["flipper_length_mm", "bill_length_mm"]
 SIZES = [1, 2, 4, 8, 16, 32, 64, 128, 200]
 
 
-def rows(rng: np.random.Generator, n: int) -> tuple[pd.DataFrame, pd.Series]:
-    X = pd.DataFrame({"a": rng.permutation(n), "b": rng.integers(0, 9, n)})
-    return X, (X["a"] + 2 * X["b"] + rng.normal(0, 3, n)).round(1).rename("y")
+def small() -> tuple[pd.DataFrame, pd.Series]:
+    return pd.DataFrame({"x": [1.0, 2, 3, 4, 5, 6]}), pd.Series([1.0, 2, 4, 11, 15, 23], name="y")
 
 
 def error(X: Any, y: Any, X_scored: Any, y_scored: Any, **rules: Any) -> float:
@@ -57,7 +57,9 @@ lesson.function(
     "training_error",
     training_error,
     title="step 1, one point",
-    cases=lambda rng: [(size, *rows(rng, n)) for size, n in [(2, 6), (1, 6), (3, 20), (9, 40)]],
+    cases=lambda rng: [(size, *small()) for size in (2, 1, 3)],
+    draw=lambda rng, n: (up_to(rng, n + 1), *rows(rng, n)),
+    draws=24,
     mistakes={
         DEPTH: lambda size, X, y: error(X, y, X, y, max_depth=size),
         "That is the MSE. Take its square root, or use `tl.rmse`.": (
@@ -84,15 +86,23 @@ def training_curve(sizes: list[int], X: pd.DataFrame, y: pd.Series) -> list[floa
     return [training_error(size, X, y) for size in sizes]
 
 
-def curve_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
-    return [(sizes, *rows(rng, n)) for sizes, n in [([1, 3], 6), ([2, 4, 8], 20), ([5, 12], 40)]]
+def any_curve(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
+    """The sizes come in any order."""
+    return [up_to(rng, n) for _ in range(up_to(rng, 4))], *rows(rng, n)
+
+
+def with_test_rows(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
+    sizes, X, y = any_curve(rng, n + (n_test := up_to(rng, n)))
+    return sizes, X.iloc[n_test:], y.iloc[n_test:], X.iloc[:n_test], y.iloc[:n_test]
 
 
 lesson.function(
     "training_curve",
     training_curve,
     title="step 2, the whole curve",
-    cases=curve_cases,
+    cases=lambda rng: [([1, 3], *small()), ([4, 2, 3], *small())],
+    draw=any_curve,
+    draws=14,
     mistakes={
         "The list holds only the last error. Make it before the loop, and append inside.": (
             lambda sizes, X, y: training_curve(sizes[-1:], X, y)
@@ -155,7 +165,9 @@ def judge_plot(figure: Any, final: bool) -> str | None:
         if (traces[0].name or "").lower().startswith(other):
             return SWAPPED
     layout = figure.layout
-    if not (layout.xaxis.title.text and layout.yaxis.title.text):
+    # An axis that was given no title takes its curve's name, or in plotly express a letter.
+    unnamed = {"", "x", "y", "training", "train", "test"}
+    if {layout.xaxis.title.text or "", layout.yaxis.title.text or ""} & unnamed:
         return NO_TITLES
     if final and layout.xaxis.type != "log":
         return NO_LOG
@@ -179,7 +191,7 @@ lesson.result(
     mistakes={
         NO_CURVE.format("training"): partial(plot, False, ONE, x=None),
         TOO_FEW: partial(plot, False, ONE, SIZES[:4]),
-        NO_TITLES: partial(plot, False, ONE, x_title=""),
+        NO_TITLES: partial(plot, False, ONE, y_title=None),
         OTHER_PREDICTORS: partial(plot, True, ONE),
         NOT_A_FIGURE: lambda: SIZES,
     },
@@ -212,7 +224,9 @@ lesson.function(
     "held_out_curve",
     held_out_curve,
     title="step 4, the test curve",
-    cases=lambda rng: [(*case, *rows(rng, len(case[1]) - 2)) for case in curve_cases(rng)],
+    cases=lambda rng: [([1, 3], X, y, X[:3] + 1.2, y[:3] + 2) for X, y in [small()]],
+    draw=with_test_rows,
+    draws=14,
     mistakes={
         "Those are training errors. Predict `X_test`, and compare with `y_test`.": (
             lambda sizes, X, y, X_test, y_test: training_curve(sizes, X, y)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from treelab.exercises import Lesson
+from treelab.exercises.lessons._inputs import numbers, table, up_to
 
 lesson = Lesson("05_partial_dependence", "Partial dependence")
 
@@ -51,14 +52,22 @@ class Formula:
 def curve_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
     """A model, its table, a feature and a grid. No model is linear in the other predictors."""
     small = pd.DataFrame({"x": [1.0, 2, 3], "z": [0.0, 1, 5]})
-    large = pd.DataFrame(rng.exponential(size=(30, 3)).round(2), columns=["a", "b", "c"])
     square = Formula("x * z**2", lambda X: X["x"] * X["z"] ** 2)
-    steps = Formula("10 * (b >= c) + a * c", lambda X: 10 * (X["b"] >= X["c"]) + X["a"] * X["c"])
-    return [
-        (square, small, "x", [0.0, 3.0]),
-        (square, small, "z", [1.0, 2.0, 4.0]),
-        (steps, large.set_axis(rng.permutation(30) + 100), "b", [0.1, 0.5, 1.0, 2.5]),
-    ]
+    return [(square, small, "x", [0.0, 3.0]), (square, small, "z", [1.0, 2.0, 4.0])]
+
+
+def any_curve(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
+    """The grid comes in any order, and may hold whole numbers only."""
+    X = table(rng, n, fewest=2, most=4)
+    a, b, *_ = rng.permutation(X.columns).tolist()
+    model = Formula(f"{a} * abs({b}) + {b}**2 / 10", lambda X: X[a] * abs(X[b]) + X[b] ** 2 / 10)
+    grid = numbers(rng, up_to(rng, 4)).astype(rng.choice(["float", "int"]))
+    return model, X, X.columns[rng.integers(X.shape[1])], grid.tolist()
+
+
+def any_row(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
+    model, X, feature, grid = any_curve(rng, n)
+    return model, X, int(rng.choice([0, n - 1, rng.integers(n)])), feature, grid
 
 
 def all_curves(model: Any, X: pd.DataFrame, feature: str, grid: list[float]) -> np.ndarray:
@@ -101,8 +110,10 @@ lesson.function(
     title="one row's curve",
     cases=lambda rng: [
         (model, X, row, feature, grid)
-        for row, (model, X, feature, grid) in zip([2, 1, 7], curve_cases(rng), strict=True)
+        for row, (model, X, feature, grid) in zip([2, 1], curve_cases(rng), strict=True)
     ],
+    draw=any_row,
+    draws=24,
     mistakes={
         "That averages over every row. An ICE curve follows just the one at position `row`.": (
             lambda model, X, row, feature, grid: average_curve(model, X, feature, grid)
@@ -131,8 +142,10 @@ lesson.function(
 lesson.function(
     "average_curve",
     average_curve,
-    curve_cases,
     title="partial dependence",
+    cases=curve_cases,
+    draw=any_curve,
+    draws=24,
     mistakes={
         "That predicts one average row. Predict every row first, and average afterwards.": (
             curve_of(pd.DataFrame.mean)
@@ -162,8 +175,10 @@ lesson.function(
 lesson.function(
     "median_slice",
     lambda model, X, feature, grid: curve_of(pd.DataFrame.median)(model, X, feature, grid),
-    curve_cases,
     title="the slice at the medians",
+    cases=curve_cases,
+    draw=any_curve,
+    draws=24,
     mistakes={
         "That is partial dependence. A slice predicts one made-up row.": average_curve,
         "That is the median of the predictions. Take each column's median, then predict.": (
@@ -224,11 +239,8 @@ lesson.function(
     interaction_part,
     title="what adding cannot explain",
     optional=True,
-    cases=lambda rng: [
-        np.array([[0.0, 0], [0, 4]]),
-        np.array([[1.0, 2, 3], [11, 12, 13]]),
-        rng.normal(5, size=(4, 6)),
-    ],
+    cases=lambda rng: [np.array([[0.0, 0], [0, 4]]), np.array([[1.0, 2, 3], [11, 12, 13]])],
+    draw=lambda rng, n: np.array([numbers(rng, 2 + n // 5) for _ in range(1 + up_to(rng, 4))]),
     mistakes={
         "The overall mean has been taken away twice. Add it back once.": (
             lambda surface: interaction_part(surface) - surface.mean()

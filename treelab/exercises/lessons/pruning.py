@@ -9,6 +9,7 @@ import pandas as pd
 
 import treelab as tl
 from treelab.exercises import Lesson
+from treelab.exercises.lessons._inputs import up_to
 
 Tree = dict[str, Any]
 SIDES = ("left", "right")
@@ -65,8 +66,21 @@ def full_tree() -> Any:
     return tl.TreeRegressor().fit(*penguin_rows())
 
 
-def penguin_tree(n_leaves: int) -> Tree:
-    return nested(full_tree().prune(n_leaves=n_leaves))
+def any_tree(rng: np.random.Generator, n_leaves: int, rule: str = "all rows") -> Tree:
+    """Any shape, and gains in any order, so that a weak split may sit above a strong one."""
+    node = {"rule": rule, "mean": round(rng.normal(20, 9), 1)}
+    if n_leaves == 1:
+        return node | {"rss": round(rng.exponential(5), 2) * (rng.random() < 0.8)}
+    n_left, cutoff = up_to(rng, n_leaves - 1), up_to(rng, 99)
+    left = any_tree(rng, n_left, f"x < {cutoff}")
+    right = any_tree(rng, n_leaves - n_left, f"x ≥ {cutoff}")
+    rss = round(left["rss"] + right["rss"] + 0.01 + rng.exponential(10), 2)
+    return node | {"rss": rss, "left": left, "right": right}
+
+
+def priced(rng: np.random.Generator, n: int) -> tuple[Tree, float]:
+    """α has more digits than any RSS, so that rounding never has a tie to break."""
+    return any_tree(rng, n), round(rng.exponential(8), 2) + 0.0001
 
 
 def children(tree: Tree) -> list[Tree]:
@@ -97,7 +111,8 @@ lesson.function(
     counting(lambda left, right: 1 + left * right),
     title="count the subtrees",
     optional=True,
-    cases=lambda rng: [toy(2), toy(4), toy(), penguin_tree(9), penguin_tree(30)],
+    cases=lambda rng: [toy(2), toy(4), toy()],
+    draw=any_tree,
     mistakes={
         "Count one more: the subtree in which this node itself becomes a leaf.": counting(
             lambda left, right: left * right
@@ -126,7 +141,8 @@ lesson.function(
     "cost_complexity",
     cost_complexity,
     title="cost-complexity",
-    cases=lambda rng: [(toy(4), 3), (toy(2), 5), (toy(), 0), (toy(), 2.5), (penguin_tree(9), 1e6)],
+    cases=lambda rng: [(toy(4), 3), (toy(2), 5), (toy(), 0), (toy(), 2.5)],
+    draw=priced,
     mistakes={
         'The top node\'s `"rss"` is what it would have as a leaf. Add up the RSS of the leaves.': (
             lambda tree, alpha: tree["rss"] + alpha * len(leaf_rss(tree))
@@ -173,7 +189,8 @@ lesson.function(
     "link_strength",
     link_strength,
     title="the strength of a link",
-    cases=lambda rng: [toy(4), toy()["right"], toy(), penguin_tree(9)],
+    cases=lambda rng: [toy(4), toy()["right"], toy()],
+    draw=any_tree,
     mistakes={
         "Pruning leaves one leaf behind, so divide by the number of leaves minus 1.": (
             lambda tree: (tree["rss"] - leaf_rss(tree).sum()) / len(leaf_rss(tree))
@@ -214,6 +231,7 @@ lesson.function(
         *((toy(), alpha) for alpha in (3.5, 5, 7, 20, 100)),
         (nested(full_tree()), 700_000),
     ],
+    draw=priced,
     mistakes={
         "You judge each branch as it was grown, so weak twigs drag a good split down with them. "
         "Prune the children first, then judge the new branch.": pruning(
@@ -277,11 +295,28 @@ def curves(rng: np.random.Generator) -> list[tuple[np.ndarray, ...]]:
     return [tuple(np.array(row, dtype=float)) for row in rows]
 
 
+def any_curve(rng: np.random.Generator, n: int) -> tuple[np.ndarray, ...]:
+    """A bumpy valley whose floor may be at either end. Sixteenths add up with no rounding."""
+    mean = 40 + 12 * abs(np.linspace(0, 1, n) - rng.uniform(-0.2, 1.2)) + rng.normal(0, 2, n)
+    mean[mean.argmin()] -= 1 / 8  # so that one candidate alone is the best
+    alphas = (0.01 + rng.exponential(2, n)).cumsum().round(3)
+    return alphas, (16 * mean).round() / 16, rng.integers(1, 96, n) / 16
+
+
+def until_a_bump(alphas: np.ndarray, mean: np.ndarray, std_error: np.ndarray) -> float:
+    at = best = mean.argmin()
+    while at + 1 < len(mean) and mean[at + 1] <= mean[best] + std_error[best]:
+        at += 1
+    return alphas[at]
+
+
 lesson.function(
     "choose_alpha",
     choose_alpha,
     title="the one-standard-error rule",
     cases=curves,
+    draw=any_curve,
+    draws=80,
     mistakes={
         "That α has the least error. Go on to the simplest tree within one standard error of it.": (
             lambda alphas, mean, se: alphas[mean.argmin()]
@@ -291,6 +326,15 @@ lesson.function(
         ),
         "There is one line for all the candidates. Use the standard error of the best one.": (
             lambda alphas, mean, se: alphas[mean <= mean.min() + se].max()
+        ),
+        "The line is one standard error of the best candidate above it, not the average one.": (
+            lambda alphas, mean, se: alphas[mean <= mean.min() + se.mean()].max()
+        ),
+        "Find the least mean first, and add that candidate's standard error afterwards.": (
+            lambda alphas, mean, se: alphas[mean <= (mean + se).min()].max()
+        ),
+        "That stops at the first bump. The curve may dip under the line again further on.": (
+            until_a_bump
         ),
         "Nearly. A mean that is exactly on the line counts too.": (
             lambda alphas, mean, se: alphas[mean < (mean + se)[mean.argmin()]].max()
@@ -355,7 +399,8 @@ lesson.function(
     path_alphas,
     title="weakest-link pruning",
     optional=True,
-    cases=lambda rng: [toy(4), toy(), toy(2), penguin_tree(20)],
+    cases=lambda rng: [toy(4), toy(), toy(2)],
+    draw=lambda rng, n: any_tree(rng, 1 + n // 2),
     mistakes={
         "A cut changes the strength of every link above it. Work them out afresh each time.": (
             link_strengths

@@ -1,6 +1,9 @@
 """Lesson 7: the variance of an average, a forest built from nested dicts, and importance."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
@@ -8,7 +11,26 @@ import pandas as pd
 
 import treelab as tl
 from treelab.exercises import Lesson
-from treelab.exercises.lessons._averaging import TOO_GOOD, TOO_ROUGH, judge_average
+from treelab.exercises.lessons import _inputs
+from treelab.exercises.lessons._averaging import (
+    TOO_GOOD,
+    TOO_ROUGH,
+    WRONG_SIZE,
+    is_unlikely,
+    judge_average,
+    judge_resamples,
+    judge_seeding,
+)
+from treelab.exercises.lessons._greedy import (
+    NO_SPLIT,
+    TOO_DEEP,
+    best_splits,
+    is_among,
+    judge_tree,
+    nodes,
+    random_dicts,
+)
+from treelab.exercises.lessons._inputs import filtered_index, rows, up_to
 
 lesson = Lesson("07_random_forests", "Random forests")
 Generator = np.random.Generator
@@ -19,11 +41,8 @@ lesson.function(
     lambda cov: cov.mean(),
     title="the variance of an average",
     optional=True,
-    cases=lambda rng: [
-        np.array([[4.0, 2], [2, 4]]),
-        9 * np.eye(3),
-        np.cov(rng.normal(size=(6, 20)) + rng.normal(size=20)),
-    ],
+    cases=lambda rng: [np.array([[4.0, 2], [2, 4]]), 9 * np.eye(3), np.array([[5.0]])],
+    draw=lambda rng, n: np.cov(rng.normal(0, 3, (2 + n // 5, 9))).round(2),
     mistakes={
         "That is the variance of the sum. The average is the sum divided by B.": np.sum,
         "Dividing a quantity by B divides its variance by B², not by B.": (
@@ -55,19 +74,25 @@ lesson.value(
 WITH_REPEATS = "A predictor came up twice. Unlike rows, they are drawn without replacement."
 NOT_M_NAMES = "Return a list or an array with exactly `m` of the names themselves."
 NO_CHANCE = "Some predictors are never drawn. Each call should draw afresh from `rng`."
+UNFAIR = "Some sets of predictors come up more often than others. Give each the same chance."
 
 
 def judge_draw(draw_predictors: Callable[..., Any]) -> str | None:
-    names, rng = ["bill", "flipper", "island", "sex", "year"], np.random.default_rng(0)
-    for m in (3, 1, 5):
-        draws = [draw_predictors(list(names), m, rng) for _ in range(80)]
+    rng = np.random.default_rng(0)
+    for p, m in (5, 3), (5, 1), (4, 4), (6, 2), (1, 1):
+        names = _inputs.COLUMNS[:p]
+        draws = [draw_predictors(list(names), m, rng) for _ in range(600)]
         if any(np.shape(drawn) != (m,) or not set(drawn) <= set(names) for drawn in draws):
             return NOT_M_NAMES
         if any(len(set(drawn)) < m for drawn in draws):
             return WITH_REPEATS
-        if len(np.unique(draws)) < len(names):
+        if len(np.unique(draws)) < p:
             return NO_CHANCE
-    return None
+        seen = Counter(map(frozenset, draws))
+        counts = np.array([seen[frozenset(chosen)] for chosen in combinations(names, m)])
+        if is_unlikely(counts, len(draws), 1 / len(counts)):
+            return UNFAIR
+    return judge_seeding(lambda rng: [draw_predictors([*"abcde"], 2, rng) for _ in range(9)])
 
 
 lesson.result(
@@ -79,13 +104,11 @@ lesson.result(
         WITH_REPEATS: lambda: lambda names, m, rng: rng.choice(names, m),
         NOT_M_NAMES: lambda: lambda names, m, rng: rng.permutation(len(names))[:m],
         NO_CHANCE: lambda: lambda names, m, rng: names[:m],
+        UNFAIR: lambda: lambda names, m, rng: np.roll(names, rng.integers(len(names)))[:m],
     },
     hints=["`rng.choice` has an argument called `replace`."],
 )
 
-WRONG_LEAF = "A leaf should be the mean of `y` over the rows that reach it."
-WRONG_DEPTH = "The tree has the wrong depth. Stop when `depth` is 0, and pass `depth - 1` down."
-WEAK_SPLIT = "A node's split is not the best among `m` predictors, for the rows that reach it."
 NO_DRAW = "Every split is the best of all the predictors. Show `best_split` only those drawn."
 DRAWN_ONCE = (
     "With `m = 1` the whole tree uses one predictor. Draw again at every node, and pass all the "
@@ -93,65 +116,45 @@ DRAWN_ONCE = (
 )
 
 
-def best_cut(x: pd.Series, y: pd.Series) -> tuple[float, float]:
-    """The most RSS that a cutoff on x can remove, and that cutoff. A constant x gains -1."""
-    values, group, counts = np.unique(x, return_inverse=True, return_counts=True)
-    if len(values) == 1:
-        return -1.0, np.nan
-    n, left = len(y), counts.cumsum()[:-1]
-    gains = np.bincount(group, y - y.mean()).cumsum()[:-1] ** 2 * n / (left * (n - left))
-    return gains.max(), values[gains.argmax() :][:2].mean()
-
-
 def drawn(X: Table, m: int, rng: Generator) -> list[str]:
     return list(X.columns[rng.permutation(X.shape[1])[:m]])
 
 
 def random_tree(X: Table, y: pd.Series, m: int, depth: int, rng: Generator) -> Any:
-    cuts = {name: best_cut(X[name], y) for name in drawn(X, m, rng)}
-    name = max(cuts, key=cuts.__getitem__)
-    gain, cutoff = cuts[name]
-    if depth == 0 or gain < 0:
+    name, cutoff, gain = best_splits(X[drawn(X, m, rng)], y)[0] if depth else NO_SPLIT
+    if gain == 0:
         return float(y.mean())
-    sides = X[name] < cutoff, X[name] >= cutoff
-    left, right = (random_tree(X[rows], y[rows], m, depth - 1, rng) for rows in sides)
-    return {"predictor": name, "cutoff": float(cutoff), "left": left, "right": right}
+    sides = X[name].to_numpy() < cutoff, X[name].to_numpy() >= cutoff
+    left, right = (random_tree(X[side], y[side], m, depth - 1, rng) for side in sides)
+    return {"predictor": name, "cutoff": cutoff, "left": left, "right": right}
 
 
-def nodes(tree: Any, X: Table, y: pd.Series, depth: int) -> Iterator[tuple[Any, Table, Any, int]]:
-    """Each node, with its rows and the depth still allowed below it."""
-    yield tree, X, y, depth
-    if isinstance(tree, dict):
-        left = X[tree["predictor"]] < tree["cutoff"]
-        yield from nodes(tree["left"], X[left], y[left], depth - 1)
-        yield from nodes(tree["right"], X[~left], y[~left], depth - 1)
-
-
-def judge_tree(tree: Any, X: Table, y: pd.Series, m: int, depth: int, rng: Generator) -> str | None:
-    used, beaten_by = set(), []
-    for node, own_X, own_y, allowed in nodes(tree, X, y, depth):
-        if isinstance(node, dict) != (allowed > 0 and len(own_y) > 1):
-            return WRONG_DEPTH
-        if not isinstance(node, dict):
-            if not np.isclose(node, own_y.mean()):
-                return WRONG_LEAF
-            continue
-        cuts = {name: best_cut(own_X[name], own_y) for name in X}
-        gain, cutoff = cuts[node["predictor"]]
-        used.add(node["predictor"])
-        beaten_by.append(sum(other > gain * (1 + 1e-9) for other, _ in cuts.values()))
-        if not np.isclose(node["cutoff"], cutoff) or beaten_by[-1] > X.shape[1] - m:
-            return WEAK_SPLIT
-    # In the one case with m = 1, a right tree has so many splits that neither happens by chance.
-    if m == 1 and len(used) == 1:
+def judge_random(tree: Any, X: Table, y: Any, m: int, depth: int, _: Generator) -> str | None:
+    if fault := judge_tree(tree, X, y, depth, m):
+        return fault
+    # Only the planted table with m = 1 has so many splits that neither happens by chance.
+    if m > 1 or "x1" not in X:
+        return None
+    splits = [found[:3] for found in nodes(tree, X, y, depth) if isinstance(found[0], dict)]
+    if len({node["predictor"] for node, *_ in splits}) == 1:
         return DRAWN_ONCE
-    return NO_DRAW if m == 1 and not any(beaten_by) else None
+    return NO_DRAW if all(is_among(node, best_splits(*own)) for node, *own in splits) else None
 
 
-def table(n: int, p: int, rng: Generator, second: float = 0) -> tuple[Table, pd.Series]:
-    """Rows in which the first predictor matters, and the second as much as `second` says."""
-    X = Table({f"x{j + 1}": rng.permutation(n) + 1.0 for j in range(p)})
+def planted(n: int, p: int, rng: Generator, second: float = 0) -> tuple[Table, pd.Series]:
+    """Rows in which `x1` matters, and `x2` as much as `second` says."""
+    X = Table({f"x{j + 1}": rng.permutation(n) + 1.0 for j in range(p)}, filtered_index(rng, n))
     return X, pd.Series(10 * X["x1"] + second * X["x2"] + rng.normal(size=n).round(3), name="y")
+
+
+def any_tree(rng: Generator, n: int) -> tuple[Table, pd.Series, int, int, Generator]:
+    X, y = rows(rng, n, most=4)
+    return X, y, up_to(rng, X.shape[1]), up_to(rng, 2), rng
+
+
+def any_forest(rng: Generator, n: int) -> tuple[Any, ...]:
+    X, y, *settings = any_tree(rng, n)
+    return X, y, up_to(rng, 2), *settings
 
 
 def drawn_once(X: Table, y: pd.Series, m: int, depth: int, rng: Generator) -> Any:
@@ -164,14 +167,22 @@ lesson.function(
     # With two predictors that matter, a tree that keeps to one must have been given no other.
     title="one random tree",
     cases=lambda rng: [
-        (*table(n, p, rng, second=8), m, depth, rng)
-        for n, p, m, depth in ((6, 2, 2, 1), (5, 2, 2, 4), (30, 5, 4, 2), (60, 6, 1, 5))
+        (*planted(n, p, rng, second=8), m, depth, rng)
+        for n, p, m, depth in (
+            (6, 2, 2, 1),
+            (5, 2, 2, 4),
+            (4, 2, 2, 0),
+            (30, 5, 4, 2),
+            (40, 6, 1, 5),
+        )
     ],
-    judge=judge_tree,
+    draw=any_tree,
+    draws=10,
+    judge=judge_random,
     mistakes={
         NO_DRAW: lambda X, y, m, depth, rng: random_tree(X, y, X.shape[1], depth, rng),
         DRAWN_ONCE: drawn_once,
-        WRONG_DEPTH: lambda X, y, m, depth, rng: random_tree(X, y, m, depth + 1, rng),
+        TOO_DEEP: lambda X, y, m, depth, rng: random_tree(X, y, m, depth + 1, rng),
     },
     hints=[
         "Draw the names, then call `best_split(X[drawn], y)`.",
@@ -181,9 +192,9 @@ lesson.function(
 )
 
 WRONG_COUNT = "Return a list of `B` trees."
-NO_RESAMPLE = "With every predictor drawn, the trees are identical. Give each its own resample."
+NO_RESAMPLE = "Every tree has the same rows. Give each its own resample, drawn with replacement."
 UNPAIRED = "The trees miss a plain pattern. Pick the same rows from `X` and from `y`."
-SAME_ROOT = "With `m = 1`, every tree opens with the best predictor. Pass `m` on to `random_tree`."
+WRONG_M = "The trees are offered the wrong number of predictors. Pass `m` on to `random_tree`."
 
 
 def grow_forest(X: Table, y: pd.Series, B: int, m: int, depth: int, rng: Generator) -> list:
@@ -194,13 +205,33 @@ def grow_forest(X: Table, y: pd.Series, B: int, m: int, depth: int, rng: Generat
 def judge_forest(trees: Any, X: Table, y: Any, B: int, m: int, depth: int, _: Any) -> str | None:
     if isinstance(trees, dict) or len(trees) != B:
         return WRONG_COUNT
-    if any(min(node[-1] for node in nodes(tree, X, y, depth)) != 0 for tree in trees):
+    every_node = [found for tree in trees for found in nodes(tree, X, y, depth)]
+    to_spare = min(allowed for *_, allowed in every_node)
+    if to_spare < 0 or (to_spare and "x1" in X):
         return "A tree has the wrong depth. Pass `depth` on to `random_tree`."
-    if m == 1:
-        return SAME_ROOT if {tree["predictor"] for tree in trees} == {"x1"} else None
-    if all(tree == trees[0] for tree in trees):
+    for node, _, own_y, _ in every_node:
+        if not isinstance(node, dict) and not (
+            len(own_y) and own_y.min() - 1e-9 <= node <= own_y.max() + 1e-9
+        ):
+            return UNPAIRED
+    if depth == 0:
+        return judge_leaves(trees)
+    if "x1" not in X:
+        return None
+    # A planted `x1` opens every tree if all predictors are drawn, and few trees if one is.
+    opens_all = {tree["predictor"] for tree in trees} == {"x1"}
+    return WRONG_M if opens_all != (m == X.shape[1]) else None
+
+
+def judge_leaves(means: list[float]) -> str | None:
+    """With outcomes 1, 10, 100 and 1000, the digits of a resample's total count each row."""
+    totals = 4 * np.array(means)
+    if not np.allclose(totals, totals.round(), rtol=0):
+        return WRONG_SIZE
+    counts = totals.round().astype(int)[:, None] // 10 ** np.arange(4) % 10
+    if (counts == counts[0]).all():
         return NO_RESAMPLE
-    return UNPAIRED if tl.rmse(y.to_numpy(), forest_predict(trees, X)) > 0.7 * y.std() else None
+    return judge_resamples([np.arange(4).repeat(times) for times in counts], 4)
 
 
 lesson.function(
@@ -208,16 +239,27 @@ lesson.function(
     grow_forest,
     title="many of them",
     cases=lambda rng: [
-        (*table(n, p, rng), B, m, depth, rng)
-        for n, p, B, m, depth in ((30, 2, 3, 2, 1), (30, 3, 4, 3, 2), (30, 6, 9, 1, 1))
+        (
+            Table({"x": [1.0, 2, 3, 4]}, [3, 5, 8, 9]),
+            pd.Series([1.0, 10, 100, 1000], [3, 5, 8, 9]),
+            100,
+            1,
+            0,
+            rng,
+        ),
+        (*planted(40, 3, rng), 3, 3, 2, rng),
+        (*planted(40, 6, rng), 9, 1, 1, rng),
     ],
+    draw=any_forest,
+    draws=8,
     judge=judge_forest,
     mistakes={
         NO_RESAMPLE: lambda X, y, B, *rest: [random_tree(X, y, *rest) for _ in range(B)],
-        SAME_ROOT: lambda X, y, B, m, *rest: grow_forest(X, y, B, X.shape[1], *rest),
-        UNPAIRED: lambda X, y, *rest: grow_forest(
-            X, y.sample(frac=1, random_state=0, ignore_index=True), *rest
+        WRONG_M: lambda X, y, B, m, *rest: grow_forest(X, y, B, X.shape[1], *rest),
+        "`.loc` picks rows by their labels, but you drew positions. Use `.iloc`.": (
+            lambda X, y, *rest: grow_forest(X.loc[np.arange(len(X))], y, *rest)
         ),
+        UNPAIRED: lambda X, y, *rest: grow_forest(X, y[::-1], *rest),
     },
     hints=["For each tree, draw `len(y)` positions with replacement and pick them with `.iloc`."],
 )
@@ -240,12 +282,15 @@ def forest_predict(trees: list, X: Table) -> np.ndarray:
 
 def forests(rng: Generator) -> list[tuple[list, Table]]:
     stump = {"predictor": "x", "cutoff": 2.0, "left": 10.0, "right": 20.0}
-    X, y = table(20, 3, rng)
     return [
         ([stump, stump | {"cutoff": 4.0}], Table({"x": [1.0, 3, 5]})),
         ([stump, 30.0], Table({"x": [2.0]})),
-        (grow_forest(X, y, 4, 2, 3, rng), X[5:]),
     ]
+
+
+def any_trees(rng: Generator, n: int) -> tuple[list, Table]:
+    X = _inputs.table(rng, n)
+    return [random_dicts(rng, X, 1 + n // 8) for _ in range(up_to(rng, 5))], X
 
 
 lesson.function(
@@ -253,6 +298,8 @@ lesson.function(
     forest_predict,
     title="predict",
     cases=forests,
+    draw=any_trees,
+    draws=24,
     mistakes={
         "A value equal to the cutoff goes right: use `<`.": (
             lambda trees, X: members(trees, X, np.less_equal).mean(axis=0)
@@ -277,19 +324,22 @@ def predictions(model: Any, seed: int) -> np.ndarray:
     return model.fit(rows.drop(columns="y"), rows["y"]).predict(tl.datasets.friedman(200, 1))
 
 
-def library_forest(seed: int = 0) -> np.ndarray:
-    forest = tl.ForestRegressor(n_estimators=100, max_features=5, max_depth=4, random_state=0)
-    return predictions(forest, seed)
+@cache
+def many_trees() -> np.ndarray:
+    """(trees, test rows): what each tree of a large forest predicts."""
+    forest = tl.ForestRegressor(n_estimators=200, max_features=5, max_depth=4, random_state=0)
+    predictions(forest, 0)
+    return forest.member_predictions(tl.datasets.friedman(200, 1))
 
 
 lesson.result(
     "own_forest",
-    library_forest,
+    lambda: many_trees()[:20].mean(axis=0),
     title="your own forest",
-    judge=lambda answer: judge_average(answer, tl.datasets.friedman(200, 1)["y"], library_forest()),
+    judge=lambda answer: judge_average(answer, tl.datasets.friedman(200, 1)["y"], many_trees(), 20),
     mistakes={
-        TOO_ROUGH: lambda: predictions(tl.TreeRegressor(max_depth=4), 0),
-        TOO_GOOD: lambda: library_forest(seed=1),
+        TOO_ROUGH: lambda: many_trees()[0],
+        TOO_GOOD: lambda: predictions(tl.TreeRegressor(max_depth=6), 1),
     },
     hints=["Call `grow_forest` on the training rows, then `forest_predict` on `X_test`."],
     takeaway="You have written a random forest, and it predicts about as well as treelab's.",
@@ -343,11 +393,41 @@ def shuffle_importance(model: Any, X: Table, y: pd.Series, column: str, rng: Gen
 
 
 def shuffling_cases(rng: Generator) -> list[tuple]:
-    """So many rows that any two shuffles agree to well within the tolerance."""
-    X = Table(rng.normal(size=(4000, 3)).round(2), columns=["strong", "weak", "useless"])
+    """So many rows that any two shuffles nearly agree, in an order that only a shuffle upsets."""
+    X = Table(rng.normal(size=(3000, 3)).round(2), columns=["strong", "weak", "useless"])
+    X = X.sort_values("strong")
     y = (3 * X["strong"] + X["weak"] + rng.normal(size=len(X))).rename("y")
     model = tl.LinearRegressor().fit(X, y)
     return [(model, X, y, column, rng) for column in X]
+
+
+def few_rows(rng: Generator, n: int) -> tuple:
+    """So few that the judge can try every shuffle. The model has not seen them."""
+    X = Table(rng.normal(0, 5, (12, 2)).round(1), filtered_index(rng, 12), ["width", "age"])
+    y, n = (X["width"] - 2 * X["age"] + rng.normal(0, 3, 12)).round(1), min(n + 1, 5)
+    model = tl.LinearRegressor().fit(X.iloc[n:], y.iloc[n:])
+    return model, X.iloc[:n], y.iloc[:n], X.columns[rng.integers(2)], rng
+
+
+ONLY_AFTER = "That is the RMSE after shuffling. Subtract the RMSE before."
+REVERSED = "The sign is reversed: an important predictor makes the error rise."
+UNMOVED = (
+    "Nothing moved. If you assign a shuffled Series, pandas sorts it back by its index: assign an "
+    "array, and predict from the changed copy."
+)
+
+
+def judge_rise(rise: Any, model: Any, X: Table, y: Any, column: str, rng: Generator) -> str | None:
+    n, before = len(X), tl.rmse(y, model.predict(X))
+    orders = np.array(list(permutations(range(n))) if n <= 5 else [rng.permutation(n)])
+    copies = X.iloc[np.tile(np.arange(n), len(orders))]
+    predicted = model.predict(copies.assign(**{column: X[column].to_numpy()[orders].ravel()}))
+    after = np.sqrt(((predicted.reshape(-1, n) - y.to_numpy()) ** 2).mean(axis=1))
+    verdicts = {None: after - before, UNMOVED: 0, ONLY_AFTER: after, REVERSED: before - after}
+    for verdict, values in verdicts.items():
+        if np.isclose(float(rise), values, atol=1e-9 if n <= 5 else 0.3).any():
+            return verdict
+    return "No shuffle of that column raises the RMSE by that much."
 
 
 lesson.function(
@@ -356,14 +436,13 @@ lesson.function(
     title="permutation importance",
     optional=True,
     cases=shuffling_cases,
-    tolerance=0.25,
+    draw=few_rows,
+    draws=8,
+    judge=judge_rise,
     mistakes={
-        "That is the RMSE after shuffling. Subtract the RMSE before.": shuffled_rmse,
-        "The sign is reversed: an important predictor makes the error rise.": (
-            lambda *arguments: -shuffle_importance(*arguments)
-        ),
-        "Nothing moved. If you assign a shuffled Series, pandas sorts it back by its index: "
-        "assign an array, and predict from the changed copy.": lambda *arguments: 0.0,
+        ONLY_AFTER: shuffled_rmse,
+        REVERSED: lambda *arguments: -shuffle_importance(*arguments),
+        UNMOVED: lambda *arguments: 0.0,
     },
     hints=["Copy `X`, and replace the column with `rng.permutation` of its values."],
 )

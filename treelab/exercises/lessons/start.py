@@ -63,7 +63,14 @@ lesson.function(
     "penguin_mass",
     penguin_mass,
     title="a tree as nested ifs",
-    cases=lambda rng: [180, 200, 210, 225, 193, 194, 206, 207, 214, 215, *CUTS],
+    cases=lambda rng: [
+        180,
+        200,
+        210,
+        225,
+        *(cut + by for by in (-0.5, 0.5, 0, -0.1) for cut in CUTS),
+    ],
+    draw=lambda rng, n: round(rng.uniform(160, 245), 1),
     tolerance=1,
     mistakes={
         "A flipper exactly at a cutoff answers no, and goes right. Use `<`, not `<=`.": (

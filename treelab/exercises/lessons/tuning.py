@@ -8,6 +8,7 @@ import pandas as pd
 import treelab as tl
 from treelab.evaluate.comparison import wilson_interval
 from treelab.exercises import Lesson
+from treelab.exercises.lessons._inputs import filtered_index, labels, table, up_to
 
 lesson = Lesson("09_tuning", "Tuning and testing")
 
@@ -27,8 +28,9 @@ def judge_folds(fold: Any, y: np.ndarray, k: int, rng: np.random.Generator) -> s
     by_class = [fold[y == label].astype(int) for label in np.unique(y)]
     if any(np.ptp(np.bincount(own, minlength=k)) > 1 for own in by_class):
         return NOT_STRATIFIED
-    in_turn = all((own[k:] == own[:-k]).all() or (np.diff(own) >= 0).all() for own in by_class)
-    return NOT_SHUFFLED if len(y) > 50 and in_turn else None
+    large = [own for own in by_class if len(own) >= 30]  # too large to fall in order by chance
+    in_turn = any((own[k:] == own[:-k]).all() or (np.diff(own) >= 0).all() for own in large)
+    return NOT_SHUFFLED if in_turn else None
 
 
 lesson.function(
@@ -36,11 +38,8 @@ lesson.function(
     stratified_folds,
     title="stratified folds",
     optional=True,
-    cases=lambda rng: [
-        (np.array([*"aabaab"]), 2, rng),
-        (rng.choice([*"ab"], 23), 3, rng),
-        (rng.choice([*"abc"], 120, p=[0.6, 0.3, 0.1]), 5, rng),
-    ],
+    cases=lambda rng: [(np.array([*"aabaab"]), 2, rng), (rng.choice([*"abc"], 150), 5, rng)],
+    draw=lambda rng, n: (labels(rng, 2 * n), 1 + up_to(rng, min(n, 9)), rng),
     judge=judge_folds,
     mistakes={
         NOT_STRATIFIED: lambda y, k, rng: rng.permutation(len(y)) % k,
@@ -77,11 +76,10 @@ def standardise(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
     return (test - train.mean()) / train.std()
 
 
-def frames(rng: np.random.Generator) -> list[tuple[pd.DataFrame, ...]]:
-    small = pd.DataFrame({"x": [1.0, 3, 5]}), pd.DataFrame({"x": [5.0, 9]})
-    draws = [rng.normal([0, 50], [1, 8], size=(n, 2)) for n in (8, 30)]
-    tables = [pd.DataFrame(draw, columns=["x", "z"]) for draw in draws]
-    return [small, *((table[3:], table[:3]) for table in tables)]
+def any_tables(rng: np.random.Generator, n: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    data = table(rng, n + up_to(rng, 4))
+    data.iloc[0] += data.iloc[:n].nunique() == 1  # a constant has no standard deviation to use
+    return data.iloc[:n], data.iloc[n:]
 
 
 lesson.function(
@@ -89,7 +87,9 @@ lesson.function(
     standardise,
     title="a recipe with one step",
     optional=True,
-    cases=frames,
+    cases=lambda rng: [(pd.DataFrame({"x": [1.0, 3, 5]}), pd.DataFrame({"x": [5.0, 9]}))],
+    draw=any_tables,
+    draws=24,
     mistakes={
         "That uses the test rows' own mean and spread. Learn both from `train`.": (
             lambda train, test: standardise(test, test)
@@ -115,16 +115,23 @@ def score(model: Any, X: pd.DataFrame, y: pd.Series, fit_on: Any, score_on: Any)
 
 
 def noisy_classes(rng: np.random.Generator, n: int) -> tuple[pd.DataFrame, pd.Series]:
-    X = pd.DataFrame(rng.normal(size=(n, 2)).round(2), columns=["x", "z"])
-    return X, pd.Series(np.where(X["x"] * X["z"] + X["x"] + rng.normal(size=n) > 0, "a", "b"))
+    X = pd.DataFrame(rng.normal(size=(n, 2)).round(2), filtered_index(rng, n), ["x", "z"])
+    ranks = (X["x"] * X["z"] + X["x"] + rng.normal(size=n)).argsort().argsort()
+    return X, pd.Series(np.array([*"abc"])[ranks * (1 + up_to(rng, 2)) // n], X.index)
+
+
+def any_folds(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
+    """Folds of unequal size, which need not fit on every row that they do not hold out."""
+    n, k = 2 * n + 3, 1 + up_to(rng, 2)
+    parts = np.array_split(rng.permutation(n), k)
+    folds = [(np.setdiff1d(np.arange(n), part)[rng.integers(2) :], part) for part in parts]
+    return tl.TreeClassifier(max_depth=up_to(rng, 3)), *noisy_classes(rng, n), folds
 
 
 def cv_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
-    return [
-        (tl.TreeClassifier(max_depth=k), *noisy_classes(rng, n), tl.kfold(np.arange(n), k, **seed))
-        for n, k in ((12, 2), (45, 3), (80, 5))
-        for seed in [{"random_state": n}]
-    ]
+    X, y = pd.DataFrame({"x": [1.0, 2, 3, 4, 5, 6]}), pd.Series([*"aaabbb"])
+    odd, even = np.array([1, 3, 5]), np.array([0, 2, 4])
+    return [(tl.TreeClassifier(max_depth=1), X, y, [(odd, even), (even, odd)])]
 
 
 lesson.function(
@@ -132,12 +139,21 @@ lesson.function(
     cv_accuracy,
     title="cross-validation",
     cases=cv_cases,
+    draw=any_folds,
+    draws=10,
     mistakes={
         "That scores the rows that the model was fitted to. Score the held-out rows.": (
             lambda model, X, y, folds: cv_accuracy(model, X, y, [(a, a) for a, _ in folds])
         ),
         "The model has seen every row. Fit it afresh in each fold, on the training part.": (
-            lambda model, X, y, folds: cv_accuracy(model, X, y, [(X.index, b) for _, b in folds])
+            lambda model, X, y, folds: cv_accuracy(
+                model, X, y, [(np.arange(len(X)), b) for _, b in folds]
+            )
+        ),
+        "`.loc` picks rows by their labels, but the folds hold positions. Use `.iloc`.": (
+            lambda model, X, y, folds: np.mean(
+                [model.fit(X.loc[a], y.loc[a]).score(X.loc[b], y.loc[b]) for a, b in folds]
+            )
         ),
         "That is the last fold alone. Keep every fold's accuracy, and average them.": (
             lambda model, X, y, folds: cv_accuracy(model, X, y, folds[-1:])
@@ -177,13 +193,18 @@ def tune_on_training(depths: Any, X: Any, y: Any, folds: Any, *test: Any) -> Any
     return best, depth_score(best, X, y, *test)
 
 
+def any_tuning(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
+    # Folds of 4, 8 or 16 rows keep accuracies exact, so that rounding cannot break a tie.
+    n = 2 ** int(np.log2(n).clip(3, 5) + 0.5)
+    (X, y), halves = noisy_classes(rng, n + 9), np.split(rng.permutation(n), 2)
+    depths, folds = rng.permutation([1, 2, 6]).tolist(), [tuple(halves), tuple(halves[::-1])]
+    return depths, X.iloc[:n], y.iloc[:n], folds, X.iloc[n:], y.iloc[n:]
+
+
 def tuning_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
-    # Folds of 8, 16 and 32 rows keep accuracies exact, so that rounding cannot break a tie.
-    return [
-        ([1, 2, 3, 8], *noisy_classes(rng, n), folds, *noisy_classes(rng, 25))
-        for n in (32, 64, 64, 128, 128)
-        for folds in [tl.kfold(np.arange(n), 4, random_state=n)]
-    ]
+    """Every depth ties, so the first must be chosen."""
+    _, X, y, folds = cv_cases(rng)[0]
+    return [([2, 1, 3], X, y, folds, X.iloc[2:] - 1, y.iloc[2:])]
 
 
 lesson.function(
@@ -191,6 +212,8 @@ lesson.function(
     tune_then_test,
     title="choose, refit, test",
     cases=tuning_cases,
+    draw=any_tuning,
+    draws=7,
     mistakes={
         "The test rows chose this depth, so its score flatters it. Let the folds choose.": (
             tune_on_test
@@ -242,7 +265,8 @@ lesson.function(
     "accuracy_interval",
     accuracy_interval,
     title="an interval for accuracy",
-    cases=lambda rng: [(8, 10), (85, 86), (86, 86), (700, 1000)],
+    cases=lambda rng: [(8, 10), (85, 86), (86, 86), (0, 5), (700, 1000)],
+    draw=lambda rng, n: (int(rng.integers(n)), n - 1),
     tolerance=1e-4,
     mistakes={
         "That is the usual p ± 1.96 standard errors, which can pass 1. Use Wilson's formula.": (

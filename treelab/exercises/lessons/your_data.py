@@ -8,6 +8,7 @@ import pandas as pd
 
 import treelab as tl
 from treelab.exercises import Lesson
+from treelab.exercises.lessons._inputs import filtered_index, labels, numbers, table, up_to
 
 lesson = Lesson("10_your_data", "Your own data")
 
@@ -29,6 +30,14 @@ def _hold_out(data: pd.DataFrame, is_test: Any) -> tuple[pd.DataFrame, ...]:
     return data[~is_test], data[is_test]
 
 
+def any_times(rng: np.random.Generator, n: int) -> tuple[pd.DataFrame, str, int]:
+    """Times as whole numbers, decimals or dates, in any order and with repeats."""
+    steps = rng.permutation([0, 3 * n, *rng.integers(3 * n, size=n // 2).repeat(2)])
+    times = [steps, steps / 8, np.datetime64("2024-01-01") + steps][rng.integers(3)]
+    data = pd.DataFrame({"y": range(len(steps)), "time": times}, filtered_index(rng, len(steps)))
+    return data, "time", up_to(rng, len(set(steps)) - 1)
+
+
 lesson.function(
     "split_by_time",
     split_by_time,
@@ -37,8 +46,9 @@ lesson.function(
     cases=lambda rng: [
         (pd.DataFrame({"day": [1, 1, 2, 2, 3, 3], "y": [4, 8, 5, 9, 6, 7]}), "day", 1),
         (pd.DataFrame({"day": [9, 2, 5, 9, 1, 2], "y": [4, 8, 5, 9, 6, 7]}), "day", 2),
-        (pd.DataFrame({"year": rng.integers(1990, 2020, 40), "y": range(40)}), "year", 5),
     ],
+    draw=any_times,
+    draws=20,
     mistakes={
         "That holds out the last `n_last` rows. Hold out every row of the latest values.": (
             lambda data, column, n_last: (data.iloc[:-n_last], data.iloc[-n_last:])
@@ -72,18 +82,27 @@ def solo_scores(
 
 
 def solo_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
-    tables = [shops(rng, n).drop(columns="shop") for n in (4, 12, 30)]
-    tables[2]["takings"] = tables[2]["sales"] * 2.5
-    targets = ["sales", "size", "sales"]
-    return [(t.iloc[::2], t.iloc[1::2], y) for t, y in zip(tables, targets, strict=True)]
+    data = shops(rng, 12).drop(columns="shop")
+    return [(data.iloc[::2], data.iloc[1::2], "sales")]
+
+
+def any_columns(rng: np.random.Generator, n: int) -> tuple[pd.DataFrame, pd.DataFrame, str]:
+    data = table(rng, 2 * n + 2, fewest=2, most=4)
+    return (
+        data.iloc[n // 2 + 1 :],
+        data.iloc[: n // 2 + 1],
+        data.columns[rng.integers(data.shape[1])],
+    )
 
 
 lesson.function(
     "solo_scores",
     lambda train, held, target: solo_scores(train, held, target),
-    solo_cases,
     title="screen for leaks",
     optional=True,
+    cases=solo_cases,
+    draw=any_columns,
+    draws=12,
     mistakes={
         "Those are training errors. Fit on `train`, but score on `held`.": (
             lambda train, held, target: solo_scores(train, train, target)
@@ -111,19 +130,27 @@ def group_means(
 
 def group_mean_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
     train = pd.DataFrame({"hr": [8, 8, 9], "y": [10.0, 20, 60]})
-    table = shops(rng)
     return [
         (train, pd.DataFrame({"hr": [9, 8], "y": [50.0, 12]}), "hr", "y"),
         (train, pd.DataFrame({"hr": [8, 7, 8], "y": [9.0, 3, 30]}), "hr", "y"),
-        (table.iloc[:50], table.iloc[40:], "shop", "sales"),
     ]
+
+
+def any_groups(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
+    data = pd.DataFrame(
+        {"mass": numbers(rng, 2 * n), "kind": labels(rng, 2 * n)}, filtered_index(rng, 2 * n)
+    )
+    n_train = up_to(rng, 2 * n - 1)
+    return data.iloc[:n_train], data.iloc[n_train:], "kind", "mass"
 
 
 lesson.function(
     "group_baseline",
     lambda train, test, by, target: group_means(train, test, by, target),
-    group_mean_cases,
     title="the look-up baseline",
+    cases=group_mean_cases,
+    draw=any_groups,
+    draws=30,
     mistakes={
         "Those means come from the test rows, which is a leak. Learn them from `train`.": (
             lambda train, test, by, target: group_means(test, test, by, target)
@@ -168,15 +195,18 @@ def run_project(
 
 
 def project_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
-    cases = []
-    for target, grid in [
-        ("sales", {"max_depth": [1, 3, 6]}),
-        ("price", {"max_depth": [2, 4]}),
-        ("sales", {"min_samples_leaf": [1, 4, 16]}),
-    ]:
-        train, test = tl.split(shops(rng), groups="shop", random_state=0)
-        cases.append((tl.TreeRegressor(), grid, train, test, target, "shop"))
-    return cases
+    """Price matters most in the training rows, but cannot in test rows that share one price."""
+    data = shops(rng).eval("sales = 50 + 2 * size - 9 * price")
+    train, test = data[data["shop"] < 9], data[data["price"] == 3].eval("shop = shop + 20")
+    return [(tl.TreeRegressor(), {"max_depth": [1, 6]}, train, test, "sales", "shop")]
+
+
+def any_project(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
+    data = shops(rng, 8 + n // 4).rename(columns={"shop": "town"})
+    data = data[rng.permutation(data.columns)].sample(frac=0.9, random_state=rng)
+    train, test = tl.split(data, groups="town", random_state=0)
+    model, grid = tl.TreeRegressor(max_depth=up_to(rng, 3) + 1), {"min_samples_leaf": [1, 8]}
+    return model, grid, train, test, ["sales", "price"][rng.integers(2)], "town"
 
 
 lesson.function(
@@ -184,8 +214,10 @@ lesson.function(
     lambda model, grid, train, test, target, group: run_project(
         model, grid, train, test, target, group
     ),
-    project_cases,
     title="the whole project",
+    cases=project_cases,
+    draw=any_project,
+    draws=4,
     mistakes={
         "The folds part rows of one group, so `cv_rmse` flatters the model. Pass `groups=`.": (
             partial(run_project, grouped=False)
@@ -195,6 +227,12 @@ lesson.function(
         ),
         "The final score comes from the training rows. Use `test`.": (
             lambda model, grid, train, test, *rest: run_project(model, grid, train, train, *rest)
+        ),
+        "The top predictor is that of the training rows. Shuffle the columns of `test`.": (
+            lambda model, grid, train, test, *rest: (
+                run_project(model, grid, train, test, *rest)
+                | {"top_predictor": run_project(model, grid, train, train, *rest)["top_predictor"]}
+            )
         ),
         "That tunes on the test rows, which spoils them as a test. Tune on `train`.": (
             lambda model, grid, train, test, *rest: run_project(model, grid, test, test, *rest)
