@@ -89,7 +89,7 @@ def test_not_yet_shows_the_smallest_failing_input():
         "while True:;     y = y + 1",
         "while True: pass",
         "while len(y):;     try: sum(v * v for v in range(10**6));     except: pass",
-        "while True:;     try: sum(v * v for v in range(10**6));     except BaseException as error: last = error",
+        "while 1:;     try: sum(v for v in range(10**6));     except BaseException as e: last = e",
     ],
 )
 def test_an_endless_loop_is_stopped(loop, monkeypatch):

@@ -32,26 +32,6 @@ def test_a_student_s_tree_predicts_as_the_library_s_does():
     assert [predict(own, row) for row in X.to_dict("records")] == pytest.approx(expected)
 
 
-def test_growing_is_checked_on_tables_whose_best_splits_do_not_tie():
-    def assert_clear_winners(table, y, depth):
-        gains = [
-            growing.split_gain(table[name].to_numpy(), y, cutoff)
-            for name in table
-            for cutoff in growing.candidate_cutoffs(table[name].to_numpy())
-        ]
-        if depth and len(gains) > 1 and max(gains) > 0:
-            second, first = sorted(gains)[-2:]
-            assert first - second > 1e-6
-            name, cutoff, _ = growing.best_split(table, y)
-            for rows in table[name] < cutoff, table[name] >= cutoff:
-                assert_clear_winners(table[rows], y[rows], depth - 1)
-
-    for arguments, _ in growing.lesson.exercises["grow_tree"].trials:
-        assert_clear_winners(*arguments)
-    for arguments, _ in growing.lesson.exercises["best_split"].trials:
-        assert_clear_winners(*arguments, 1)
-
-
 def test_the_lecture_s_trees():
     tree = tl.TreeRegressor(mindev=0.007, min_samples_leaf=5).fit(X, MASS)
     leaf = tree.node_list_[tree.apply(pd.DataFrame([[220, 45]], columns=X.columns))[0]]

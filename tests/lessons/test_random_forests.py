@@ -96,13 +96,6 @@ def test_a_students_forest_passes_whatever_its_seed(seed):
     assert random_forests.lesson.exercises["own_forest"].mark(predicted).status == "correct"
 
 
-def test_drawing_nothing_and_drawing_once_are_told_apart():
-    mark = random_forests.lesson.exercises["random_tree"].mark
-    never = mark(lambda X, y, m, *rest: random_forests.random_tree(X, y, X.shape[1], *rest))
-    assert random_forests.NO_DRAW in repr(never)
-    assert random_forests.DRAWN_ONCE[:40] in repr(mark(random_forests.drawn_once))
-
-
 def test_mean_correlation_is_the_mean_over_pairs():
     rng = np.random.default_rng(0)
     residuals = rng.normal(size=(5, 30)) + rng.normal(size=30)

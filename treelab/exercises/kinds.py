@@ -345,9 +345,11 @@ def _explain(error: BaseException) -> str:
         )
     if isinstance(error, TooSlow):
         return "Your function was still running when its time was up. Does each loop end?"
-    advice = " Check the spelling, and that the cells above have run." * isinstance(
-        error, NameError
-    )
+    advice = ""
+    if isinstance(error, NameError):
+        advice = " Check the spelling, and that the cells above have run."
+    if isinstance(error, KeyError) and "index" in str(error).lower():
+        advice = " That looks up labels. To pick rows by position, use `.iloc`."
     return f"Your function raised {_named(error)}.{advice}"
 
 

@@ -29,7 +29,7 @@ def difference(got: Any, expected: Any, tolerance: float = 0, where: str = "") -
             return f"{subject} has no {noun} `{describe(absent[0])}`."
         if noun == "key" and (extra := [key for key in got if key not in expected]):
             return f"{subject} should not have the key `{describe(extra[0])}`."
-        parts = [(describe(key), got[key], expected[key]) for key in expected]
+        parts = [(unwrapped(key), got[key], expected[key]) for key in expected]
     elif isinstance(expected, SEQUENCES):
         if hasattr(got, "ndim") and hasattr(expected, "ndim") and got.ndim != expected.ndim:
             return f"{subject} should have shape {np.shape(expected)}, not {np.shape(got)}."
@@ -37,7 +37,7 @@ def difference(got: Any, expected: Any, tolerance: float = 0, where: str = "") -
             return f"{subject} should have length {len(expected)}, not {len(got)}."
         if _are_close_arrays(got, expected, tolerance):
             return None
-        parts = list(zip(map(str, range(len(got))), got, expected, strict=True))
+        parts = list(zip(range(len(got)), got, expected, strict=True))
     elif isinstance(expected, Real):
         if got != got and expected == expected:
             return f"{subject} is NaN. Look for 0 / 0, 0 × log 0, or the mean of no rows."
@@ -47,7 +47,7 @@ def difference(got: Any, expected: Any, tolerance: float = 0, where: str = "") -
     else:
         return None if got == expected else f"{subject} is not the one expected."
 
-    found = (difference(a, b, tolerance, f"{where}[{key}]") for key, a, b in parts)
+    found = (difference(a, b, tolerance, f"{where}[{key!r}]") for key, a, b in parts)
     return next(filter(None, found), None)
 
 
@@ -56,8 +56,9 @@ def was_changed(before: Any, after: Any) -> bool:
     if isinstance(before, pd.DataFrame | pd.Series):
         return not before.equals(after)
     if isinstance(before, np.ndarray):
-        return before.shape != after.shape or was_changed(
-            *(pd.Series(a.ravel()) for a in (before, after))
+        is_missing = pd.isna(before)
+        return not np.array_equal(is_missing, pd.isna(after)) or not np.array_equal(
+            before[~is_missing], after[~is_missing]
         )
     if isinstance(before, dict):
         return before.keys() != after.keys() or any(
@@ -90,7 +91,8 @@ def _is_close(got: Any, expected: Any, tolerance: float) -> bool:
     # Counts are exact. Anything else may differ by less than `describe` would show.
     relative = 0 if np.asarray(expected).dtype.kind in "biu" else 1e-5
     got, expected = np.asarray(got, dtype=float), np.asarray(expected, dtype=float)
-    return np.allclose(got, expected, rtol=relative, atol=tolerance + 1e-9, equal_nan=True)
+    is_equal = np.array_equal(got, expected)  # the usual case, and far quicker to test
+    return is_equal or np.allclose(got, expected, relative, tolerance + 1e-9, equal_nan=True)
 
 
 def _are_close_arrays(got: Any, expected: Any, tolerance: float) -> bool:

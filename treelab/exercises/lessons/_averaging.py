@@ -54,12 +54,15 @@ def judge_seeding(draw: Callable[[np.random.Generator], Any]) -> str | None:
 
 
 def judge_average(predicted: Any, truth: Any, members: np.ndarray, B: int) -> str | None:
-    """An average of B random trees strays from that of many by about their spread over √B."""
+    """An average of B random trees strays from that of many by about their spread over √B.
+
+    In 3,000 tries each, right answers strayed at most 1.62 times that, and two trees at least 2.
+    """
     if np.shape(predicted) != np.shape(truth):
         return f"Give one prediction for each of the {len(truth)} test rows."
     predicted, truth, average = np.asarray(predicted, float), np.asarray(truth), members.mean(0)
     by_chance = np.sqrt(members.var(axis=0).mean() * (1 / B + 1 / len(members)))
-    if np.sqrt(np.mean((predicted - average) ** 2)) < 1.6 * by_chance:
+    if np.sqrt(np.mean((predicted - average) ** 2)) < 1.85 * by_chance:
         return None
     is_too_good = np.mean((predicted - truth) ** 2) < (0.82 * tl.rmse(truth, average)) ** 2
     return TOO_GOOD if is_too_good else TOO_ROUGH

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treelab.exercises.lessons._inputs import one_of
 from treelab.exercises.matching import difference
 
 Split = tuple[Any, Any, float]  # predictor, cutoff, gain
@@ -81,7 +82,7 @@ def random_dicts(rng: np.random.Generator, X: pd.DataFrame, depth: int) -> Any:
     """A lopsided tree to send `X` down. Its cutoffs are at, or close to, values in `X`."""
     if depth == 0 or rng.random() < 0.15:
         return round(rng.normal(0, 10), 3)
-    name = X.columns[rng.integers(X.shape[1])]
+    name = one_of(rng, X)
     cutoff = round(float(rng.choice(X[name].to_numpy()) + rng.choice([-0.004, 0, 0.004])), 3)
     left, right = (random_dicts(rng, X, depth - 1) for _ in range(2))
     return {"predictor": name, "cutoff": cutoff, "left": left, "right": right}

@@ -1,5 +1,8 @@
 """Random inputs of the awkward kinds that real data has, for the lessons' `draw` functions."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
@@ -55,3 +58,9 @@ def rows(rng: Generator, n: int, fewest: int = 1, most: int = 3) -> tuple[pd.Dat
 def up_to(rng: Generator, most: int) -> int:
     """A count from 1 to `most`."""
     return int(rng.integers(1, most + 1))
+
+
+def one_of(rng: Generator, items: Iterable[Any]) -> Any:
+    """Unlike `rng.choice`, this leaves the item's type as it is."""
+    items = list(items)
+    return items[rng.integers(len(items))]

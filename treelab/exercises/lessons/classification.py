@@ -8,7 +8,7 @@ import numpy as np
 import treelab as tl
 from treelab.exercises import Lesson
 from treelab.exercises.lessons import _inputs
-from treelab.exercises.lessons._inputs import up_to
+from treelab.exercises.lessons._inputs import one_of, up_to
 
 lesson = Lesson("04_classification", "Classification")
 
@@ -145,7 +145,7 @@ def scores(rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:
 
 def any_scores(rng: np.random.Generator, n: int) -> tuple[np.ndarray, ...]:
     """With few digits many scores tie, and with many they can be close without tying."""
-    digits, spread = [(0, 1), (1, 1), (2, 1), (4, 1), (4, 0.01)][rng.integers(5)]
+    digits, spread = one_of(rng, [(0, 1), (1, 1), (2, 1), (4, 1), (4, 0.01)])
     return tuple((spread * rng.random(up_to(rng, n))).round(digits) for _ in range(2))
 
 

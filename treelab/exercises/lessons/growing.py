@@ -173,9 +173,14 @@ def choose(pick: Callable[..., Any], x: Array, y: Array) -> tuple[Any, float]:
     return pick(splits_on("x", x, y), key=lambda split: split[2], default=NO_SPLIT)[1:]
 
 
+NOTHING_GAINS = "Nothing gains here, so return `{}`. A gain must beat 0: use `>`, not `>=`."
+
+
 def judge_among(result: Any, right: list[Any]) -> str | None:
     faults = [difference(result, one) for one in right]
-    return faults[0] if all(faults) else None
+    if not all(faults):
+        return None
+    return NOTHING_GAINS.format(right[0]) if right[0][0] is None else faults[0]
 
 
 lesson.function(
@@ -200,7 +205,7 @@ lesson.function(
         ),
         "The first candidate is never tried.": partial(best_cutoff, tried=slice(1, None)),
         "The last candidate is never tried.": partial(best_cutoff, tried=slice(-1)),
-        "No cutoff gains anything here, so return `(None, 0)`. A gain must beat 0: use `>`.": (
+        NOTHING_GAINS.format((None, 0)): (
             partial(choose, lambda scored, **rule: max(reversed(scored), **rule))
         ),
     },
@@ -243,7 +248,7 @@ lesson.function(
         "You compared the cutoffs, which are in different units. Compare the gains.": (
             lambda X, y: max(each_column(X, y), key=lambda split: split[1] or 0)
         ),
-        "No column gains anything here, so return `(None, None, 0)`.": (
+        NOTHING_GAINS.format(NO_SPLIT): (
             lambda X, y: max(each_column(X, y), key=lambda split: split[2])
         ),
     },

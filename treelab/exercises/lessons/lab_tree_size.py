@@ -1,5 +1,6 @@
 """Lesson 2: the lab, in which a student plots error against the size of a tree."""
 
+import re
 from functools import cache, partial
 from typing import Any
 
@@ -165,9 +166,11 @@ def judge_plot(figure: Any, final: bool) -> str | None:
         if (traces[0].name or "").lower().startswith(other):
             return SWAPPED
     layout = figure.layout
-    # An axis that was given no title takes its curve's name, or in plotly express a letter.
-    unnamed = {"", "x", "y", "training", "train", "test"}
-    if {layout.xaxis.title.text or "", layout.yaxis.title.text or ""} & unnamed:
+    # An axis that is given no title takes its curve's name, or in plotly express a letter.
+    names = {
+        trace.name for trace in figure.data if not re.search("(?i)rmse|error", str(trace.name))
+    }
+    if {layout.xaxis.title.text, layout.yaxis.title.text} & {None, "", "x", "y", *names}:
         return NO_TITLES
     if final and layout.xaxis.type != "log":
         return NO_LOG

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from treelab.exercises import Lesson
-from treelab.exercises.lessons._inputs import numbers, table, up_to
+from treelab.exercises.lessons._inputs import numbers, one_of, table, up_to
 
 lesson = Lesson("05_partial_dependence", "Partial dependence")
 
@@ -62,12 +62,12 @@ def any_curve(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
     a, b, *_ = rng.permutation(X.columns).tolist()
     model = Formula(f"{a} * abs({b}) + {b}**2 / 10", lambda X: X[a] * abs(X[b]) + X[b] ** 2 / 10)
     grid = numbers(rng, up_to(rng, 4)).astype(rng.choice(["float", "int"]))
-    return model, X, X.columns[rng.integers(X.shape[1])], grid.tolist()
+    return model, X, one_of(rng, X), grid.tolist()
 
 
 def any_row(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
     model, X, feature, grid = any_curve(rng, n)
-    return model, X, int(rng.choice([0, n - 1, rng.integers(n)])), feature, grid
+    return model, X, one_of(rng, [0, n - 1, up_to(rng, n) - 1]), feature, grid
 
 
 def all_curves(model: Any, X: pd.DataFrame, feature: str, grid: list[float]) -> np.ndarray:

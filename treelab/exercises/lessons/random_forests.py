@@ -30,7 +30,7 @@ from treelab.exercises.lessons._greedy import (
     nodes,
     random_dicts,
 )
-from treelab.exercises.lessons._inputs import filtered_index, rows, up_to
+from treelab.exercises.lessons._inputs import filtered_index, one_of, rows, up_to
 
 lesson = Lesson("07_random_forests", "Random forests")
 Generator = np.random.Generator
@@ -223,15 +223,21 @@ def judge_forest(trees: Any, X: Table, y: Any, B: int, m: int, depth: int, _: An
     return WRONG_M if opens_all != (m == X.shape[1]) else None
 
 
+def powers_of_ten(rng: Generator) -> tuple[Any, ...]:
+    """Trees of one leaf, in which each digit of the outcomes' total counts one row's draws."""
+    X = Table({"x": [1.0, 2, 3, 4, 5]}, index=[3, 5, 8, 9, 12])
+    return X, pd.Series(10.0 ** np.arange(5), X.index), 100, 1, 0, rng
+
+
 def judge_leaves(means: list[float]) -> str | None:
-    """With outcomes 1, 10, 100 and 1000, the digits of a resample's total count each row."""
-    totals = 4 * np.array(means)
+    """Read the resamples back from the trees grown on `powers_of_ten`."""
+    totals = 5 * np.array(means)
     if not np.allclose(totals, totals.round(), rtol=0):
         return WRONG_SIZE
-    counts = totals.round().astype(int)[:, None] // 10 ** np.arange(4) % 10
+    counts = totals.round().astype(int)[:, None] // 10 ** np.arange(5) % 10
     if (counts == counts[0]).all():
         return NO_RESAMPLE
-    return judge_resamples([np.arange(4).repeat(times) for times in counts], 4)
+    return judge_resamples([np.arange(5).repeat(times) for times in counts], 5)
 
 
 lesson.function(
@@ -239,14 +245,7 @@ lesson.function(
     grow_forest,
     title="many of them",
     cases=lambda rng: [
-        (
-            Table({"x": [1.0, 2, 3, 4]}, [3, 5, 8, 9]),
-            pd.Series([1.0, 10, 100, 1000], [3, 5, 8, 9]),
-            100,
-            1,
-            0,
-            rng,
-        ),
+        powers_of_ten(rng),
         (*planted(40, 3, rng), 3, 3, 2, rng),
         (*planted(40, 6, rng), 9, 1, 1, rng),
     ],
@@ -256,9 +255,6 @@ lesson.function(
     mistakes={
         NO_RESAMPLE: lambda X, y, B, *rest: [random_tree(X, y, *rest) for _ in range(B)],
         WRONG_M: lambda X, y, B, m, *rest: grow_forest(X, y, B, X.shape[1], *rest),
-        "`.loc` picks rows by their labels, but you drew positions. Use `.iloc`.": (
-            lambda X, y, *rest: grow_forest(X.loc[np.arange(len(X))], y, *rest)
-        ),
         UNPAIRED: lambda X, y, *rest: grow_forest(X, y[::-1], *rest),
     },
     hints=["For each tree, draw `len(y)` positions with replacement and pick them with `.iloc`."],
@@ -406,7 +402,7 @@ def few_rows(rng: Generator, n: int) -> tuple:
     X = Table(rng.normal(0, 5, (12, 2)).round(1), filtered_index(rng, 12), ["width", "age"])
     y, n = (X["width"] - 2 * X["age"] + rng.normal(0, 3, 12)).round(1), min(n + 1, 5)
     model = tl.LinearRegressor().fit(X.iloc[n:], y.iloc[n:])
-    return model, X.iloc[:n], y.iloc[:n], X.columns[rng.integers(2)], rng
+    return model, X.iloc[:n], y.iloc[:n], one_of(rng, X), rng
 
 
 ONLY_AFTER = "That is the RMSE after shuffling. Subtract the RMSE before."

@@ -114,18 +114,24 @@ def score(model: Any, X: pd.DataFrame, y: pd.Series, fit_on: Any, score_on: Any)
     return model.fit(X.iloc[fit_on], y.iloc[fit_on]).score(X.iloc[score_on], y.iloc[score_on])
 
 
-def noisy_classes(rng: np.random.Generator, n: int) -> tuple[pd.DataFrame, pd.Series]:
+def noisy_classes(rng: np.random.Generator, n: int, K: int) -> tuple[pd.DataFrame, pd.Series]:
     X = pd.DataFrame(rng.normal(size=(n, 2)).round(2), filtered_index(rng, n), ["x", "z"])
     ranks = (X["x"] * X["z"] + X["x"] + rng.normal(size=n)).argsort().argsort()
-    return X, pd.Series(np.array([*"abc"])[ranks * (1 + up_to(rng, 2)) // n], X.index)
+    return X, pd.Series(np.array([*"abc"])[ranks * K // n], X.index)
+
+
+def dealt(y: pd.Series, k: int, rng: np.random.Generator) -> list[np.ndarray]:
+    fold = stratified_folds(y.to_numpy(str), k, rng)
+    return [np.flatnonzero(fold == each) for each in range(k)]
 
 
 def any_folds(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
     """Folds of unequal size, which need not fit on every row that they do not hold out."""
-    n, k = 2 * n + 3, 1 + up_to(rng, 2)
-    parts = np.array_split(rng.permutation(n), k)
+    n, k = 2 * n + 7, 1 + up_to(rng, 2)
+    X, y = noisy_classes(rng, n, 1 + up_to(rng, 2))
+    parts = dealt(y, k, rng)
     folds = [(np.setdiff1d(np.arange(n), part)[rng.integers(2) :], part) for part in parts]
-    return tl.TreeClassifier(max_depth=up_to(rng, 3)), *noisy_classes(rng, n), folds
+    return tl.TreeClassifier(max_depth=up_to(rng, 3)), X, y, folds
 
 
 def cv_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
@@ -196,7 +202,8 @@ def tune_on_training(depths: Any, X: Any, y: Any, folds: Any, *test: Any) -> Any
 def any_tuning(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
     # Folds of 4, 8 or 16 rows keep accuracies exact, so that rounding cannot break a tie.
     n = 2 ** int(np.log2(n).clip(3, 5) + 0.5)
-    (X, y), halves = noisy_classes(rng, n + 9), np.split(rng.permutation(n), 2)
+    X, y = noisy_classes(rng, n + 9, 2)
+    halves = dealt(y.iloc[:n], 2, rng)
     depths, folds = rng.permutation([1, 2, 6]).tolist(), [tuple(halves), tuple(halves[::-1])]
     return depths, X.iloc[:n], y.iloc[:n], folds, X.iloc[n:], y.iloc[n:]
 

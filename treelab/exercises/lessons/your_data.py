@@ -8,7 +8,7 @@ import pandas as pd
 
 import treelab as tl
 from treelab.exercises import Lesson
-from treelab.exercises.lessons._inputs import filtered_index, labels, numbers, table, up_to
+from treelab.exercises.lessons._inputs import filtered_index, labels, numbers, one_of, table, up_to
 
 lesson = Lesson("10_your_data", "Your own data")
 
@@ -33,7 +33,7 @@ def _hold_out(data: pd.DataFrame, is_test: Any) -> tuple[pd.DataFrame, ...]:
 def any_times(rng: np.random.Generator, n: int) -> tuple[pd.DataFrame, str, int]:
     """Times as whole numbers, decimals or dates, in any order and with repeats."""
     steps = rng.permutation([0, 3 * n, *rng.integers(3 * n, size=n // 2).repeat(2)])
-    times = [steps, steps / 8, np.datetime64("2024-01-01") + steps][rng.integers(3)]
+    times = one_of(rng, [steps, steps / 8, np.datetime64("2024-01-01") + steps])
     data = pd.DataFrame({"y": range(len(steps)), "time": times}, filtered_index(rng, len(steps)))
     return data, "time", up_to(rng, len(set(steps)) - 1)
 
@@ -91,7 +91,7 @@ def any_columns(rng: np.random.Generator, n: int) -> tuple[pd.DataFrame, pd.Data
     return (
         data.iloc[n // 2 + 1 :],
         data.iloc[: n // 2 + 1],
-        data.columns[rng.integers(data.shape[1])],
+        one_of(rng, data),
     )
 
 
@@ -196,8 +196,9 @@ def run_project(
 
 def project_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
     """Price matters most in the training rows, but cannot in test rows that share one price."""
-    data = shops(rng).eval("sales = 50 + 2 * size - 9 * price")
-    train, test = data[data["shop"] < 9], data[data["price"] == 3].eval("shop = shop + 20")
+    data = shops(rng, 20)
+    data["sales"] = 50 + 2 * data["size"] - 9 * data["price"]
+    train, test = data.query("shop < 9"), data.query("shop >= 9 and price == 3")
     return [(tl.TreeRegressor(), {"max_depth": [1, 6]}, train, test, "sales", "shop")]
 
 
@@ -206,7 +207,7 @@ def any_project(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
     data = data[rng.permutation(data.columns)].sample(frac=0.9, random_state=rng)
     train, test = tl.split(data, groups="town", random_state=0)
     model, grid = tl.TreeRegressor(max_depth=up_to(rng, 3) + 1), {"min_samples_leaf": [1, 8]}
-    return model, grid, train, test, ["sales", "price"][rng.integers(2)], "town"
+    return model, grid, train, test, one_of(rng, ["sales", "price"]), "town"
 
 
 lesson.function(
