@@ -99,9 +99,16 @@ def test_an_endless_loop_is_stopped(loop, monkeypatch):
     assert sys.gettrace() is tracer
 
 
-def test_a_check_leaves_tracing_to_the_debugger(monkeypatch):
+def test_a_check_leaves_a_debuggers_tracing_alone(monkeypatch):
+    answer, traced = written(f"return {RIGHT}"), []
+    settrace, before = sys.settrace, sys.gettrace()
     monkeypatch.delattr(sys, "settrace")
-    assert tl.check("rss", written(f"return {RIGHT}")).status == "correct"
+    settrace(lambda frame, *_: traced.append(frame.f_code))
+    try:
+        assert tl.check("rss", answer).status == "correct"
+    finally:
+        settrace(before)
+    assert answer.__code__ in traced
 
 
 def test_an_earlier_exercise_is_pointed_to():

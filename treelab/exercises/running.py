@@ -93,7 +93,6 @@ def _time_limit(seconds: float) -> Iterator[None]:
         yield
     finally:
         finished.set()
-        watcher.join()
-        raise_here(None)  # withdraws an error that is still on its way
+        watcher.join()  # so that an error which is on its way arrives here, and no later
         if sys.gettrace() is not tracer:
             sys.settrace(tracer)
