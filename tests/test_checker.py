@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
-from test_exercises import manual_lesson, run_cells
+from test_exercises import first_format_lesson, run_cells
 
 import treelab as tl
 from treelab.exercises import Lesson, running, session
@@ -22,7 +22,7 @@ RIGHT = "((y - y.mean()) ** 2).sum()"
 
 @pytest.fixture(autouse=True)
 def lesson(monkeypatch):
-    lesson = manual_lesson()
+    lesson = first_format_lesson()
     monkeypatch.setattr(declaring, "_declared", [lesson])
     monkeypatch.setattr(session, "_latest", {})
     return lesson

@@ -2,6 +2,7 @@
 
 import linecache
 import re
+import runpy
 import string
 from collections import Counter
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tools.lessons import all_lessons, read_source
+from treelab.exercises import find
 from treelab.exercises import lesson as declaring
 from treelab.exercises.kinds import Function, Question, Reading, Result
 from treelab.exercises.lesson import catalogue
@@ -24,11 +26,10 @@ def run_cells(cells, label):
     return notebook
 
 
-def manual_lesson():
-    page = (Path(__file__).parents[1] / "docs/exercises.md").read_text(encoding="utf-8")
-    lesson = run_cells(re.findall(r"```python\n(.*?)```", page, re.DOTALL), "manual")["lesson"]
+def first_format_lesson():
+    """It is taken off the register again, as it shares its names with lesson 1."""
+    lesson = runpy.run_path(str(Path(__file__).with_name("first_lesson_format.py")))["lesson"]
     declaring._declared.remove(lesson)
-    lesson.notebook = "manual"
     return lesson
 
 
@@ -40,7 +41,7 @@ def each(kind):
         "exercise",
         [
             pytest.param(exercise, id=f"{lesson.notebook}-{name}")
-            for lesson in [manual_lesson(), *LESSONS.values()]
+            for lesson in [first_format_lesson(), *LESSONS.values()]
             for name, exercise in lesson.exercises.items()
             if isinstance(exercise, kind)
         ],
@@ -92,7 +93,6 @@ def test_a_reading_is_recorded_with_what_it_should_cover(exercise):
     feedback = exercise.mark("Some thoughts.")
     assert feedback.status == "recorded"
     assert len(feedback.points) >= 2
-    assert exercise.asks or exercise.name == "first_split"
 
 
 @pytest.mark.parametrize("notebook", LESSONS)
@@ -107,4 +107,14 @@ def test_the_summary_names_each_exercise_as_its_lesson_does(notebook):
         if checked := re.match(r'tl.check\("(\w+)"', line):
             optional = " (optional)" * ("(optional)" in section + heading)
             found[checked[1]] = heading.removesuffix(" (optional)") + optional
-    assert {name: e.heading for name, e in LESSONS[notebook].exercises.items()} == found
+    exercises = LESSONS[notebook].exercises.values()
+    assert {e.name: e.heading for e in exercises} == found
+    assert all(e.asks for e in exercises if isinstance(e, Reading))
+
+
+def test_saved_notebooks_keep_their_exercises_and_their_right_letters():
+    """A saved notebook lists each question's options, so they may never be reordered."""
+    for item in Path(__file__).with_name("released_exercises.txt").read_text("utf-8").split():
+        name, _, letter = item.partition("=")
+        assert find(name), name
+        assert not letter or find(name).mark(letter).status == "correct", name

@@ -20,6 +20,7 @@ from treelab.exercises.running import Outcome, TooSlow, run
 
 Judge = Callable[..., str | None]  # says what is wrong, or gives None
 BY_HAND = 24  # the most values in an input that a student would work through on paper
+ENOUGH = 9  # failures on which to compare an answer with a known mistake
 
 
 class Trial(NamedTuple):
@@ -173,7 +174,9 @@ class Function(Exercise):
             if self._alike(failure, run(mistake, shown.arguments))
         }
         agreements: dict[str, list[bool]] = {message: [] for message in suspects}
-        for trial in self.trials if suspects else ():
+        for trial in self.trials:
+            if all(len(found) >= ENOUGH for found in agreements.values()):
+                break
             outcome = trial.attempt(answer)
             if isinstance(outcome.error, TooSlow):
                 return None
