@@ -82,7 +82,7 @@ class Tuning:
         one_se = grids.simplest(candidates, loss, least + np.nan_to_num(std_error[best]))
         self.best_params, self.one_se_params = candidates[best], candidates[one_se]
         self.best_score = float(mean[best])
-        self.ranks_simplicity = any(grids.own_name(name) in grids.SIMPLER for name in self.grid)
+        self.ranks_simplicity = len({tuple(grids.complexity(each)) for each in candidates}) > 1
         notes = [self._edge_note()]
         if lost := np.isnan(mean).sum():
             notes.append(f"{lost} candidate(s) had no score on some fold, and were passed over.")
