@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from sklearn import ensemble, inspection, metrics, tree
 
 import treelab as tl
+from treelab import api
 
 PAGE = (Path(__file__).parents[1] / "docs/translating.md").read_text(encoding="utf-8")
 
@@ -32,7 +33,7 @@ def assert_same_fit(ours, theirs, X):
 def test_the_defaults_in_the_tables(heading):
     table = PAGE.split(f"## {heading}\n\n")[1].split("\n\n")[0]
     header, _, *rows = (line.split("|")[2:4] for line in table.splitlines())
-    for column, library in enumerate([vars(tl), vars(tree) | vars(ensemble)]):
+    for column, library in enumerate([vars(api), vars(tree) | vars(ensemble)]):
         defaults = library[header[column].split("`")[1]]().get_params()
         stated = re.findall(r"^ `(\w+)=(.+?)`", "\n".join(row[column] for row in rows), re.M)
         assert len(stated) >= 3

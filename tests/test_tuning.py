@@ -205,6 +205,12 @@ def test_cross_val_predict_leaves_untested_rows_missing_and_refuses_repeats():
         tl.cross_val_predict(model, X, range(6), 2, "predict_proba")
 
 
+def test_cross_val_predict_prunes_a_pruned_tree_again():
+    X, y = mixed_table(1, n=60)
+    root = tl.TreeRegressor().fit(X, y).prune(n_leaves=1)
+    assert len(set(tl.cross_val_predict(root, X, y, folds=3))) == 3
+
+
 def test_simplicity_is_known_by_name_or_not_claimed():
     X, y = np.r_[0:20, 100:120][:, None], np.repeat([0.0, 5.0], 20)  # every candidate is perfect
     grid = {"treeregressor__max_depth": [9, 1, 4]}

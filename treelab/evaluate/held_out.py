@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from treelab.models.estimator import Estimator
 from treelab.models.growing import predict_pruned
 from treelab.models.parameters import check_values
 from treelab.models.training import Training
+from treelab.models.tree import Tree
 from treelab.waiting import progress_bar
 
 Candidate = dict[str, Any]
@@ -29,7 +31,8 @@ def cross_val_predict(
 ) -> np.ndarray:
     """Each row's prediction from the fit that left it out, or NaN if no fold tests that row.
 
-    `method="predict_proba"` gives probabilities, with the classes in sorted order.
+    `method="predict_proba"` gives probabilities, with the classes in sorted order. A pruned tree is
+    pruned again in each fold.
     """
     if method not in ("predict", "predict_proba"):
         raise ValueError(f'method must be "predict" or "predict_proba", not {method!r}.')
@@ -40,11 +43,12 @@ def cross_val_predict(
     tested = np.bincount(np.concatenate([test for _, test in folds]), minlength=len(problem.labels))
     if tested.max() > 1:
         raise ValueError("folds test a row twice, so it has no one prediction. Use tl.kfold(X).")
-    found = np.full((len(tested), *np.shape(problem.classes)), np.nan)
+    found = np.full(problem.shape, np.nan)
     reads = "labels" if method == "predict" else "probabilities"
     with progress_bar(len(folds), "Cross-validating") as tick:
         for (_, test), fitted in zip(folds, problem.fit_each(problem.model, folds), strict=True):
-            found[test] = problem.predict(fitted, test, reads)
+            pruned = fitted.pruned_like(model) if isinstance(model, Tree) else fitted
+            found[test] = problem.predict(pruned, test, reads)
             tick(1)
     if problem.classes is None or method == "predict_proba":
         return found
@@ -67,6 +71,7 @@ class Problem:
             self.X = X.copy() if hasattr(X, "iloc") else np.array(X)
         self.classes, self.n_columns = self.data.schema.classes, np.shape(X)[-1]
         self.labels = self.data.y if self.classes is None else self.classes[self.data.y]
+        self.shape = (len(self.labels), *filter(None, [self.data.n_classes]))  # of predictions
 
     def fit(self, model: Any, rows: Any) -> Any:
         if not isinstance(model, Estimator):
@@ -80,7 +85,9 @@ class Problem:
         row_sets = [train for train, _ in folds]
         if isinstance(model, Estimator) and getattr(model, "class_weight", None) is None:
             check_values(**model.get_params())
-            return model.fit_each(self.data, row_sets, *[rates] * bool(rates))
+            together: Any = partial(model.fit_each, self.data, row_sets)
+            return together(rates) if rates else together()
+        # "balanced" weights, like all of another library's work, depend on the fold's own rows.
         models = [clone(model, learning_rate=rate) for rate in rates] or [model] * len(folds)
         return map(self.fit, models, row_sets)
 
@@ -146,7 +153,9 @@ def _families(
         largest = {name: v for name, v in candidates[family[0]].items() if name not in PRUNING}
         if "n_estimators" in names:
             largest["n_estimators"] = max(candidates[i]["n_estimators"] for i in family)
-        yield clone(model, **largest | {"cp": None} if "cp" in names & shared else largest), family
+        if "cp" in names & shared:
+            largest["cp"] = None
+        yield clone(model, **largest), family
 
 
 def _from_one_fit(

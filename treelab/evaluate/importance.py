@@ -46,7 +46,8 @@ def permutation_importance(
     metric = metric_for(model, metric, truth, classes, positive)
 
     # treelab's own models are given coded rows, and only the columns that they use are shuffled.
-    source, place = table, np.arange(width)
+    source: Any = table
+    place = np.arange(width)
     if isinstance(model, Estimator):
         source, names = model.points(X), pd.Index([column.name for column in model.columns_])
         if has_names and model.fitted_.schema.by_name:

@@ -121,7 +121,7 @@ def _read(y: Any, proba: Any, classes: Any) -> tuple[np.ndarray, np.ndarray, pd.
     # A table that has been through a file has text for the names of numbered classes.
     place = {bare(str(label)): code for code, label in enumerate(classes)}
     place |= {label: code for code, label in enumerate(classes)}
-    named = [None if n is None else place.get(n, place.get(bare(str(n)))) for n in names]
+    named: list[Any] = [None if n is None else place.get(n, place.get(bare(str(n)))) for n in names]
     is_numbered = is_frame and isinstance(proba.columns, pd.RangeIndex) and names[0] == 0
     if len(named) > 1 and set(named) == set(range(len(classes))):
         scores = scores[:, np.argsort(named)]

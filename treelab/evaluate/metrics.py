@@ -143,8 +143,8 @@ def calibration_curve(
         raise ValueError(f"bins must be a whole number, at least 1, not {bins!r}.")
     truth, scores, label = inputs.one_against_rest(y, proba, positive, classes)
     predicted = _probabilities(scores)[:, 1]
-    edges = np.percentile(np.sort(predicted), np.linspace(0, 1, min(bins, len(truth)) + 1)[1:-1] * 100)
-    which = edges.searchsorted(predicted)
+    cuts = np.linspace(0, 1, min(bins, len(truth)) + 1)[1:-1] * 100
+    which = np.percentile(np.sort(predicted), cuts).searchsorted(predicted)
     rows = np.bincount(which)
     chance, share = (np.bincount(which, v)[rows > 0] / rows[rows > 0] for v in (predicted, truth))
     found = {"predicted": chance, "observed": share, "rows": rows[rows > 0]}

@@ -92,9 +92,8 @@ class Tuning:
         model = self._problem.model
         pruning = PRUNING if isinstance(model, Tree) else ()
         grid = grids.checked(given, cheap=pruning)
-        if message := unknown_parameter(
-            type(model).__name__, grid, [*model.get_params(), *pruning]
-        ):
+        known = [*model.get_params(), *pruning]
+        if message := unknown_parameter(type(model).__name__, grid, known):
             raise ValueError(message)
         if isinstance(model, Estimator):
             for name, values in grid.items():
@@ -137,7 +136,7 @@ class Tuning:
     def _out_of_bag(self, candidates: list[Candidate]) -> tuple[Floats, Floats]:
         """One score each, on the rows that all can predict, with a bootstrap standard error."""
         y, metric = self._problem.data.y, self._metric
-        shape = len(candidates), len(y), *np.shape(self._problem.classes)
+        shape = len(candidates), *self._problem.shape
         limits.check_limit(prod(shape), limits.MAX_CELLS, "predictions", "Use fewer candidates.")
         found = np.empty(shape)
         with progress_bar(len(candidates), "Tuning") as tick:

@@ -112,7 +112,7 @@ class Column:
                 "Spell it as it was, as with .str.strip() or .replace()."
             )
         if all(isinstance(level, pd.Interval) for level in (*new, *self.levels)):
-            known = pd.IntervalIndex(self.levels)
+            known: Any = pd.IntervalIndex(self.levels)
             if any(known.overlaps(level).any() for level in new):
                 raise ValueError(
                     f"Column {self.name!r} was cut at other edges in training: {listed(known, 3)}. "

@@ -79,7 +79,7 @@ def label_codes(
     else:  # a few rows, or the rows of one class, can all be wrong by chance
         certain = len(labels) > 1 and (len(guessed) > 1 or len(truth) >= SIZEABLE)
         check_labels(labels, guessed, "y", certain)
-    both = pd.Index(labels, object).append(pd.Index(guessed, object))
+    both = pd.Index(labels).astype(object).append(pd.Index(guessed).astype(object))
     codes, found = pd.factorize(both.to_numpy())
     return truth, codes[len(labels) :][guesses], found
 
