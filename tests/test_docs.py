@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from treelab import limits
+from treelab.waiting import instead_of_bars
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -21,10 +22,10 @@ def text_of(page):
 )
 def test_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("TQDM_DISABLE", "1")
     names = {"__name__": "example"}
     for code, shown in EXAMPLE.findall(text_of(page)):
-        exec(compile(code, page.name, "exec"), names)
+        with instead_of_bars():
+            exec(compile(code, page.name, "exec"), names)
         printed = capsys.readouterr().out
         if shown:
             assert printed.split() == shown.split()

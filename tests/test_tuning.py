@@ -35,6 +35,9 @@ CASES = [
     (small(tl.BoostingRegressor, max_bins=8), BOOSTING),
     (small(tl.BoostingRegressor, subsample=0.6, max_leaf_nodes=2), BOOSTING),
     (small(tl.BoostingClassifier), BOOSTING),
+    (small(tl.BoostingClassifier, class_weight="balanced"), BOOSTING),
+    (small(tl.BoostingRegressor, n_iter_no_change=1, loss="absolute_error"), BOOSTING),
+    (tl.TreeClassifier(), {"alpha": [0, 5], "class_weight": [None, "balanced"]}),
     (tl.LinearClassifier(), {"ridge": [0.1, 10]}),
 ]
 
