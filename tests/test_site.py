@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+from itertools import product
 
 import pytest
 from nbformat.v4 import new_code_cell
@@ -10,6 +11,7 @@ from nbformat.v4 import new_code_cell
 import treelab as tl
 from tools import lessons
 from treelab.exercises import find
+from treelab.explore import View
 from treelab.workbook import pages, recording, site
 
 
@@ -37,6 +39,32 @@ def test_each_frame_is_the_explorers_own_view_at_its_address(name, tmp_path, mon
             for key, control in controls.items():
                 real.set(**{key: dict(real.options()[key])[control["labels"][control["index"]]]})
             assert state["frame"]["figure"] == real.frame["figure"]
+
+
+def test_a_button_is_recorded_as_pressed_after_the_controls_are_set(tmp_path, monkeypatch):
+    monkeypatch.setattr(recording, "MOST_SPLITS", 2)
+
+    class Doubling(tl.explore.first):
+        holds_out = True
+
+        def start(self):
+            self.factor = 1
+
+        def make_buttons(self):
+            return {
+                "Idle": lambda: None,
+                "Double": lambda: setattr(self, "factor", 2 * self.factor),
+            }
+
+        def draw(self, depth):
+            return View({"data": [], "layout": {}}, f"{self.seed}: {self.factor * depth}", "")
+
+    assert recording.record(Doubling(), tmp_path / "a")["buttons"] == ["Double"]
+    for split, pressed in product((0, 1), repeat=2):
+        said = [
+            "".join(s["frame"]["sentence"]) for s in states_in(tmp_path / f"a/{split}-{pressed}.js")
+        ]
+        assert said == [f"{split}: {(1 + pressed) * depth}" for depth in range(1, 9)]
 
 
 def test_boosting_keeps_its_three_sliders_with_their_ends():

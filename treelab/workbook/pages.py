@@ -9,11 +9,11 @@ import re
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from contextlib import chdir, redirect_stdout
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from html import escape
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import plotly.graph_objects as go
 from IPython.core.displayhook import DisplayHook
@@ -39,7 +39,7 @@ from treelab.workbook.export import typeset
 TITLE = "Trees, forests and boosting"
 WEB = Path(__file__).with_name("web")
 OPTION = re.compile(r"^- \*\*\([a-z]\)\*\* .*\n?", re.MULTILINE)
-Drawing = Explorer | go.Figure
+Drawing: TypeAlias = Explorer | go.Figure
 
 
 def lessons(solved: bool = False) -> dict[int, Path]:
@@ -119,16 +119,17 @@ def split_checks(source: str) -> tuple[str, str | None]:
 def run(cells: list[NotebookNode]) -> Iterator[list[Any]]:
     """For each cell, the text that it prints and then the objects that it shows."""
     config = Config({"HistoryManager": {"enabled": False}})
-    shell = InteractiveShell.instance(config=config, displayhook_class=WithoutPrompt)
+    shell: Any = InteractiveShell.instance(config=config, displayhook_class=WithoutPrompt)
     shell.reset()
     with tempfile.TemporaryDirectory() as folder:
         for cell in cells:
             shown: list[Any] = []
             if cell.cell_type == "code":
                 shell.display_formatter.ipython_display_formatter.for_type(object, shown.append)
-                with chdir(folder), instead_of_bars(), redirect_stdout(io.StringIO()) as printed:
+                said = io.StringIO()
+                with chdir(folder), instead_of_bars(), redirect_stdout(said), redirect_stderr(said):
                     shell.run_cell(split_checks(cell.source)[0]).raise_error()
-                shown[:0] = [Printed(printed.getvalue())] * bool(printed.getvalue())
+                shown[:0] = [Printed(said.getvalue())] if said.getvalue() else []
             yield shown
 
 

@@ -25,7 +25,7 @@ WELCOME = """A course on tree methods, from the first split to a tuned ensemble.
 and choose an option to answer a question. To run the code and have your exercises checked, use the
 treelab workbook in Jupyter."""
 RECORDED = """<p class="aside">These views were drawn beforehand, so a slider may skip some values.
-Clicks in the figure, and any other buttons that the text names, work only in the workbook.</p>"""
+Clicks in the figure, and any button that is missing here, need the workbook.</p>"""
 RECEIPT = "assets/treelab-site-1.txt"  # Lists the pages, which a later build may then replace.
 
 

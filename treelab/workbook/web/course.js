@@ -17,19 +17,19 @@ async function unpack(src) {
   return states.map((spelt) => spelt.map((piece) => pieces[piece]).join(""));
 }
 
-function recorded({ frames, order, start, splits }) {
+function recorded({ frames, order, start, splits, buttons }) {
   let [at, split, resets, file] = [start, 0, 0, {}];
   return async ({ set, press }) => {
     if (press === "Reset") [at, split, resets] = [start, 0, resets + 1];
     if (press === "New split") split = (split + 1) % splits;
-    at = { ...at, ...set };
-    const address = [split, ...order.map((name) => at[name])];
+    at = { ...at, ...set, [press]: 1 };
+    const address = [split, ...[...buttons, ...order].map((name) => at[name] ?? 0)];
     const step = order.length && address.pop();
     const src = `${frames}/${address.join("-")}.js`;
     if (file.src !== src) file = { src, states: await unpack(src) };
     const state = JSON.parse(file.states[step] ?? file.states.at(-1));
-    const works = (label) => label === "Reset" || (label === "New split" && splits > 1);
-    return { ...state, frame: { ...state.frame, resets }, buttons: state.buttons.filter(works) };
+    const working = [...buttons, ...(splits > 1 ? ["New split"] : []), "Reset"];
+    return { ...state, frame: { ...state.frame, resets }, buttons: order.length ? working : [] };
   };
 }
 
