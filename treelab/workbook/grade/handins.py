@@ -15,6 +15,7 @@ from treelab.exercises.cards import NOT_ATTEMPTED, NOT_YET, RECORDED
 from treelab.exercises.record import KEY, VERSION, Record, fingerprint
 from treelab.workbook.copies import EDITION_KEY
 
+MALFORMED = json.JSONDecodeError, UnicodeError, LookupError, TypeError, AttributeError, RuntimeError
 MAX_BYTES = 100_000_000
 MOODLE = r"(?P<who>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+_?/?(?P<file>.*)"
 CANVAS = r"(?P<who>[^/]+?)_(?P<late>(?i:late)_)?(?P<id>\d+)_\d{3,}_(?P<file>[^/]+)"
@@ -49,23 +50,19 @@ def collect(folder: Path, out: Path) -> list[HandIn]:
     for path in sorted(folder.rglob("*")):
         place = unicodedata.normalize("NFC", path.relative_to(folder).as_posix())
         is_ours = path.parent == out and path.name in ("grades.csv", "report.html")
-        is_empty = path.is_dir() and path.parent == folder and not any(path.iterdir())
-        if (is_empty or not path.is_dir()) and not (is_ours or CLUTTER.search(place)):
-            matches = (
-                re.fullmatch(layout, place + "/" * is_empty, re.DOTALL) for layout in LAYOUTS
-            )
+        is_folder = path.is_dir() and not path.is_symlink()
+        is_empty = path.parent == folder and all(CLUTTER.match(p.name) for p in path.glob("*"))
+        if (is_empty or not is_folder) and not (is_ours or CLUTTER.search(place)):
+            place += "/" * is_folder
+            matches = (re.fullmatch(layout, place, re.DOTALL) for layout in LAYOUTS)
             found.append((path, next(filter(None, matches)).groupdict()))
     namesakes = Counter(who for who, _ in {(parts["who"], parts.get("id")) for _, parts in found})
-    return [
-        HandIn(
-            parts["who"]
-            + f" ({parts.get('id')})" * (namesakes[parts["who"]] > 1 and "id" in parts),
-            path,
-            parts["file"],
-            ["late"] if parts.get("late") else [],
-        )
-        for path, parts in found
-    ]
+    handins = []
+    for path, parts in found:
+        number = f" ({parts['id']})" if "id" in parts and namesakes[parts["who"]] > 1 else ""
+        late = ["late"] if parts.get("late") else []
+        handins.append(HandIn(parts["who"] + number, path, parts["file"], late))
+    return handins
 
 
 def read(handin: HandIn) -> None:
@@ -78,14 +75,7 @@ def read(handin: HandIn) -> None:
         handin.edition = str(notebook.get("metadata", {}).get(EDITION_KEY, ""))
         handin.code = ["".join(cell["source"]) for cell in cells]
         cause = "" if handin.checks else "is not a treelab lesson"
-    except (
-        json.JSONDecodeError,
-        UnicodeError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-    ):
+    except MALFORMED:
         is_notebook = handin.name.lower().endswith(".ipynb")
         cause = "is damaged or cut short" if is_notebook else "is not a notebook"
     except ValueError as error:

@@ -40,15 +40,14 @@ def mark(handins: list[HandIn], papers: list[Paper]) -> list[Row]:
     rows, editions = [], defaultdict(list)
     for handin in handins:
         code = PAPER.search("\n".join(handin.code))
+        handin.problems += ["homework needs --key to be marked"] * bool(code and not papers)
         if code and papers:
             rows.append(mark_homework(handin, code[1], papers))
         elif lesson := lesson_of(handin, syllabus):
-            handin.problems += ["homework needs --key to be marked"] * bool(code)
             editions[lesson, handin.edition].append(handin)
         else:
-            unknown = f"{handin.name} has no lesson that treelab knows. If it is yours, use --run"
-            problems = handin.problems + [unknown] * bool(handin.code)
-            rows.append(Row(handin.student, problems=problems))
+            unknown = f"{handin.name} is no lesson of treelab's, and has not been run: try --run"
+            rows.append(Row(handin.student, "", handin.problems + [unknown] * bool(handin.code)))
     for (lesson, _), alike in editions.items():
         rows += mark_lesson(lesson, syllabus[lesson], alike)
     present = {row.student for row in rows if row.lesson == "homework"}
@@ -112,14 +111,16 @@ def marked(handin: HandIn, student: str, blank: list[Record], lesson: str) -> Ro
     required = [record.exercise for record in blank if not record.optional]
     flags = {
         "edited after running": [r.exercise for r in blank if r.exercise in handin.edited],
-        "not run": [name for name in required if name in checks and name not in handin.records],
+        "not run, or raised an error": [
+            name for name in required if name in checks and name not in handin.records
+        ],
         "check deleted": [name for name in required if name not in checks],
         "could not be checked": [r.exercise for r in records if r.status == cards.UNKNOWN],
     }
     problems = list(handin.problems)
     if all(record.status == NOT_ATTEMPTED for record in records):
         problems.append("not run, or nothing attempted")
-        del flags["not run"]
+        del flags["not run, or raised an error"]
     problems += [f"{flag}: {', '.join(names)}" for flag, names in flags.items() if names]
     return Row(student, lesson, problems, records, handin)
 
