@@ -112,7 +112,11 @@ def test_what_follows_a_guess_is_folded_up_to_the_next_heading():
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [("# ## Next", "# Next", "Give it a heading"), ("OPTIONS stump", "OPTIONS stomp", "declare")],
+    [
+        ("# ## Next", "# Next", "Give it a heading"),
+        ("OPTIONS stump", "OPTIONS stomp", "declare that question"),
+        ("import treelab as tl", "import my_chekcs", "raised ModuleNotFoundError"),
+    ],
 )
 def test_a_prompt_that_would_not_be_seen_whole_is_refused(old, new, message):
     with pytest.raises(ValueError, match=message):

@@ -192,6 +192,7 @@ tl.explore.first()
 # - Click in the figure to ask for a prediction there. Does it change between 180 mm and 190 mm at depth 2?
 #
 # **Goal.** Find the shallowest tree whose RMSE, the typical size of a miss, is under 380 g.
+#
 # ### Exercise: a tree as nested ifs
 #
 # Here is the tree of depth 2 as a diagram. Each leaf shows its prediction, and the number of
@@ -235,7 +236,9 @@ tl.check("penguin_mass", penguin_mass)
 # - A tree is a set of nested yes-or-no questions, with a prediction at each leaf.
 # - A small tree is easy to read. A deep one fits more closely, and is harder to read and to believe.
 # - `tl.check` marks an answer, `tl.hint` helps, and `tl.progress` sums up what you have done since the
-#   kernel started. To hand it in, write `tl.progress("Your name")`, run all the cells and save.
+#   kernel started. To hand it in, write `tl.progress("Your name")`, run all the cells and save. For a
+#   web page with every figure, choose **File ▸ Save and Export Notebook As ▸ HTML**, and untick
+#   *Sanitize HTML output*.
 
 # %%
 tl.progress()

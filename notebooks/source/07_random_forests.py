@@ -58,6 +58,7 @@ tl.check("variance_of_average", variance_of_average)
 # correlation $\rho$. There are $B$ variances and $B(B-1)$ covariances of $\rho\sigma^2$, which gives
 #
 # $$\text{Var}\big(\hat f_\text{bag}\big) = \rho\sigma^2 + \frac{1-\rho}{B}\,\sigma^2$$
+#
 # One tree has variance 100, and two trees have correlation 0.4. What is the variance of the average
 # of 1,000?
 

@@ -46,7 +46,7 @@ def make_notebook(source: str, solved: bool) -> NotebookNode:
     for cell in jupytext.reads(source, fmt="py:percent").cells:
         tags, text = cell.metadata.get("tags", []), _fill_solutions(cell.source, solved)
         if "exercises" in tags:
-            exec(text, {"__name__": "exercises"})  # Declares the questions that OPTIONS names.
+            _declare(text)
         if not solved and "solution" in tags:
             continue
         if not solved and "answer" in tags:
@@ -72,6 +72,14 @@ def _fill_solutions(text: str, solved: bool) -> str:
     if MARKER.search(filled := SOLUTION.sub(fill, text)):
         raise ValueError(f"This cell's solution markers do not pair up:\n{text}")
     return filled
+
+
+def _declare(code: str) -> None:
+    """Run a lesson's declarations here as well as in its kernel, since OPTIONS needs them."""
+    try:
+        exec(code, {"__name__": "exercises"})
+    except Exception as error:
+        raise ValueError(f'The cell tagged "exercises" raised {error!r}:\n{code}') from error
 
 
 def _options(match: re.Match[str]) -> str:
@@ -183,7 +191,7 @@ def build(lesson: Path) -> list[Path]:
 
 def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="treelab build", description=__doc__)
-    parser.add_argument("lesson", type=Path, metavar="LESSON.py", help="cells begin with # %%%%")
+    parser.add_argument("lesson", type=Path, metavar="LESSON.py", help="cells begin with # %%")
     lesson = parser.parse_args(argv).lesson
     if lesson.suffix != ".py" or not lesson.is_file():
         parser.error(f"{lesson} is not a .py file. Name the lesson's source.")
