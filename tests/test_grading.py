@@ -45,7 +45,7 @@ def svg_of(html):
 
 
 def number_after(words, text):
-    return float(re.search(rf"{words} (\d+(\.\d+)?)", unescape(text))[1])
+    return float(re.search(rf"{words} (\d+(\.\d+)?)", unescape(text.replace("&nbsp;", " ")))[1])
 
 
 def solve(split, partition, pruning, scores, bagging, boosting):
@@ -73,9 +73,9 @@ def solve(split, partition, pruning, scores, bagging, boosting):
     answers += [sum(len(s) * (s != s[:, None]).mean() for s in sides) / sum(map(len, sides))]
     answers += [roc_auc_score(label, score)]
 
-    _, bags, guesses = rows_of(bagging)
+    _, *trees = rows_of(bagging)
     row = f"{number_after('for row', bagging):g}"
-    answers += [np.mean([g for bag, g in zip(bags, guesses, strict=True) if row not in bag])]
+    answers += [np.mean([guess for _, bag, guess in trees if row not in bag])]
 
     x, y = np.array(rows_of(boosting))
     stump = DecisionTreeRegressor().fit(x[:, None] < number_after("x <", boosting), y - y.mean())

@@ -23,8 +23,8 @@ from treelab.workbook.pages import write_page
 MAX_STUDENTS = 5_000
 ADVICE = "These numbers are yours alone. Work by hand, and give answers to three decimals."
 STEPS = (
-    "Replace each `...` with a number, or with text in quotes, and run the cell. It records your "
-    "answer, and does not say whether it is right. Choose Run ▸ Run All Cells, save, and hand in."
+    "Run the first cell. Then replace each `...` with your answer, which `tl.check` records "
+    "without saying whether it is right. Last, choose Run ▸ Run All Cells, save, and hand in."
 )
 COLUMNS = [  # a whole name, the parts of one, and an id
     r"student|(full |student )?name",

@@ -132,7 +132,8 @@ def boosting(rng: Random) -> Draw:
     x, row = sorted(rng.sample(range(1, 16), 6)), rng.randrange(6)
     y = (rng.sample(range(5, 25), 3) + rng.sample(range(25, 45), 3))[:: rng.choice([1, -1])]
     start, side, rate = mean(y), mean(y[:3] if row < 3 else y[3:]), rng.choice([0.2, 0.3, 0.4])
-    if start % 1 or side % 1:
+    best = min(range(1, 6), key=lambda size: rss(y[:size]) + rss(y[size:]))
+    if start % 1 or side % 1 or best != 3:
         return None
     residuals, leaf = [value - start for value in y], side - start
     slips = {

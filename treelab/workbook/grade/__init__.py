@@ -105,7 +105,7 @@ def summaries(rows: list[Row]) -> dict[str, list[dict[str, Any]]]:
         records = [record for _, record in pairs]
         summary = {
             "name": name,
-            "title": records[0].title.removeprefix("Exercise: "),
+            "title": records[0].title,
             "asks": records[0].asks,
             "is_marked": records[0].kind not in WITHOUT_VERDICT,
             "set": len(records),
