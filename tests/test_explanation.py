@@ -94,6 +94,14 @@ def test_rows_add_up_to_their_predictions(kind, classes):
     np.testing.assert_allclose(totals, model.predict_proba(rows), atol=1e-12)
 
 
+@pytest.mark.parametrize("kind", [tl.TreeRegressor, tl.BoostingRegressor])
+def test_whole_weights_explain_as_repeated_rows_do(kind):
+    (X, y), weight = mixed_table(2, 60), np.arange(60) % 3 + 1
+    rows = np.arange(60).repeat(weight)
+    weighted, repeated = small(kind).fit(X, y, weight), small(kind).fit(X.iloc[rows], y.iloc[rows])
+    np.testing.assert_allclose(tl.explain(weighted, X), tl.explain(repeated, X), atol=1e-9)
+
+
 def test_a_path_of_many_predictors_keeps_its_digits():
     X = np.eye(60)
     tree = tl.TreeRegressor().fit(X, 1.3 ** np.arange(60))

@@ -73,12 +73,11 @@ class ExplainExplorer(Explorer):
         panels = [self.rows_panel(predicted, row, outcome), waterfall]
         figure = arrange(panels, widths=[38, 62], height=self.height)
 
-        largest, truth = str(steps.abs().idxmax()), data.y.iloc[row]
+        largest = str(steps.abs().idxmax())
         sentence = (
             f"From a baseline of {number(baseline)}, the {outcome} "
             f"for row {row} comes to {number(baseline + steps.sum())}. Its largest step is "
-            f"{largest}, at {number(steps[largest])}. "
-            f"The truth is {truth if data.has_classes else number(truth)}."
+            f"{largest}, at {number(steps[largest])}."
         )
         columns = "data[predictors]" + (f".drop(columns={without!r})" if without else "")
         of_class = ""
