@@ -1,13 +1,15 @@
 """Stored models open, whole, and hold no training rows.
 
 Each file in pickles/ maps an estimator's name to its pickle and to the results that it gave when
-it was made, on every 12th penguin: by version 0.1.0, and in each format since.
+it was made, on every 12th penguin. Format 1 is that of version 0.1.0.
 """
 
 import copy
 import gzip
 import pickle
 import pickletools
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +47,15 @@ def test_stored_models_give_what_they_gave(path, kind):
             np.testing.assert_allclose(getattr(model, name), expected[name], 1e-12)
         if hasattr(model, "rules"):
             assert len(model.rules()) == 3 and model.prune(n_leaves=2).n_leaves_ == 2
+
+
+def test_an_old_pickle_opens_in_a_program_that_has_not_imported_treelab():
+    stored, _ = pickle.loads(gzip.decompress(STORED[0].read_bytes()))["LinearRegressor"]
+    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).target_name_)"
+    done = subprocess.run(
+        [sys.executable, "-c", code], input=stored, capture_output=True, check=True
+    )
+    assert done.stdout.strip() == b"body_mass_g"
 
 
 @pytest.mark.parametrize("kind", TEN)
