@@ -19,7 +19,7 @@ from treelab.models.growing import at_a_time, stopping_rules
 from treelab.models.parameters import as_seed
 from treelab.models.training import Training
 from treelab.models.tree import TreeRegressor
-from treelab.waiting import progress_bar
+from treelab.waiting import Tick, progress_bar
 
 RUNAWAY = 1e110  # beyond any outcome that `fit` accepts, and short of squares that overflow
 FEWEST_TO_VALIDATE = 5
@@ -57,7 +57,8 @@ class Boosting(Ensemble):
         step = at_a_time(len(data.y) * max(1, data.n_classes), table.n_columns)
         for some in (slice(first, first + step) for first in range(0, len(rates), step)):
             booster = self._booster(data, table, row_sets[some], rates[some])
-            batches = self._advance(booster, self.n_estimators)
+            with progress_bar(self.n_estimators, "Boosting") as tick:
+                batches = self._advance(booster, self.n_estimators, tick)
             for i in range(len(booster.rates)):
                 yield self._from_run(data, booster, batches, i)
 
@@ -67,21 +68,17 @@ class Boosting(Ensemble):
         table = Table(data.points, self.max_bins)
         booster = self._booster(data, table, [np.arange(len(data.y))], [self.learning_rate])
         batches: list[Trees] = []
+        best, has_stopped = 0, False
         for size in sizes:
-            if not patience:
-                batches += self._advance(booster, size - booster.rounds_done)
-                yield self._from_run(data, booster, batches, 0).first(size)
-                continue
-            with progress_bar(None, "Boosting") as tick:
-                while (done := booster.rounds_done) < size and not _best_round(
-                    validation.errors, patience
-                )[1]:
-                    batches += self._advance(
-                        booster, min(size - done, max(patience, done // 4, 10))
-                    )
-                    validation.of((model := self._from_run(data, booster, batches, 0)).fitted_)
-                    tick(1)
-            yield model.first(_best_round(validation.errors, patience)[0])
+            with progress_bar(None if patience else size - booster.rounds_done, "Boosting") as tick:
+                while (done := booster.rounds_done) < size and not has_stopped:
+                    # Scoring several rounds at once is quicker, and any past the stop are ignored.
+                    step = max(patience, done // 4, 10) if patience else size
+                    batches += self._advance(booster, min(step, size - done), tick)
+                    model, best = self._from_run(data, booster, batches, 0), size
+                    if patience:
+                        best, has_stopped = _best_round(validation.of(model.fitted_), patience)
+            yield model.first(best)
 
     def _hold_out(self, data: Training) -> tuple[Training, ErrorCurve]:
         """The rows to fit, and the error on the rest. Each class gives its share, but never all."""
@@ -118,18 +115,17 @@ class Boosting(Ensemble):
             table, loss, data.weight, row_sets, rates, stopping_rules(self), self.subsample, seed
         )
 
-    def _advance(self, booster: Booster, rounds: int) -> list[Trees]:
+    def _advance(self, booster: Booster, rounds: int, tick: Tick) -> list[Trees]:
         nodes = booster.loss.n_scores * self._most_nodes(booster.table.n_rows)
         step = min(500, max(1, BATCH_CELLS // 4 // nodes))
         batches = []
-        with progress_bar(rounds, "Boosting") as tick:
-            for done in range(0, rounds, step):
-                batches.append(booster.advance(min(step, rounds - done), tick))
-                if not (abs(batches[-1].value) < RUNAWAY).all():
-                    raise ValueError(
-                        "Boosting diverged: each step overshoots by more than it corrects. "
-                        "Use a smaller learning_rate or a larger subsample."
-                    )
+        for done in range(0, rounds, step):
+            batches.append(booster.advance(min(step, rounds - done), tick))
+            if not (abs(batches[-1].value) < RUNAWAY).all():
+                raise ValueError(
+                    "Boosting diverged: each step overshoots by more than it corrects. "
+                    "Use a smaller learning_rate or a larger subsample."
+                )
         return batches
 
     def _from_run(self, data: Training, booster: Booster, batches: list[Trees], i: int) -> Self:
