@@ -119,9 +119,10 @@ tl.explore.adaboost()
 #
 # - Pick a penguin that tree 1 gets wrong, and step $B$ to 2, 3 and 4. When does its dot shrink?
 # - Press **Play**. Late stumps are hardly better than a coin on their own weights. Is the vote?
-# - Set $d$ to 3 and $B$ to 200. The training error is 0. What did that do for the test error?
+# - Set $d$ to 3 and $B$ to 200. The training error all but vanishes. And the test error?
 #
-# **Goal.** Press **Reset**. How few stumps bring the test error under 16%?
+# **Goal.** Press **Reset**, then get the test error under 12% with stumps. Does your $B$ still do
+# that after a **New split** or two?
 #
 # The weight gathers on rows that lie among the other class, and a row with a wrong label is just
 # such a row. AdaBoost turned out to be lesson 8's boosting with the loss $e^{-yf}$, for $y = \pm 1$,
@@ -192,9 +193,9 @@ stopping = pd.DataFrame([stopped(patience) for patience in (1, 20, None)])
 stopping.set_index("patience").round(3)
 
 # %% [markdown]
-# A validation curve is bumpy, so a patience of 1 gives up at the first bump, on the way down. All
-# 500 trees overfit. In practice: allow far more trees than you need, and a patience of a few dozen,
-# or more if $\lambda$ is small.
+# A validation curve is bumpy, so a patience of 1 gives up at the first bump, on the way down.
+# Here that costs only a little. Never stopping costs far more, and takes longest too. In practice,
+# allow many more trees than you need, and a patience of a few dozen, or more if $\lambda$ is small.
 #
 # ## 12.3 A share of the rows for each tree
 #
@@ -442,7 +443,7 @@ tl.check("leaf_value", leaf_value)
 # tried only between bins. A node then needs a few sums for each bin, and no sorting.
 #
 # **Predict.** Some of the concrete table's predictors have over 200 different values. How few bins
-# can we use before the test error rises by a tenth: 128, 32 or 4?
+# will do nearly as well as 256, to within a tenth of the test error: 128, 32 or 4?
 
 # %%
 concrete = tl.datasets.concrete()

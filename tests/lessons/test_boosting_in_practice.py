@@ -41,7 +41,7 @@ def test_the_explorer_is_scikit_learns_adaboost(classes):
 
 def test_adaboost_leans_on_rows_among_the_other_class(lesson):
     explorer = tl.explore.adaboost()
-    assert curve(explorer, "test")[0] > 16 > curve(explorer, "test")[:30].min(), "the goal"
+    assert curve(explorer, "test")[0] > 12 > curve(explorer, "test")[:30].min(), "the goal"
     for _ in range(2):
         explorer.set(B=200, d=1)
         last = run(explorer)

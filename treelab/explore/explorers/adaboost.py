@@ -75,12 +75,10 @@ class AdaboostExplorer(Explorer):
                 yield rounds.copy()
 
     def draw(self, B: int, d: int) -> Iterator[View | None]:
-        """Show round B as soon as there is one, and again when the curves are complete."""
-        shown = False
-        for rounds in self.gradually(d, lambda: self.boost(d)):
-            is_due = len(rounds) == MOST_ROUNDS or (len(rounds) >= B and not shown)
-            shown |= is_due
-            yield self.picture(rounds, B, d) if is_due else None
+        """Show the rounds that there are at once, and the rest when all have been grown."""
+        for step, rounds in enumerate(self.gradually(d, lambda: self.boost(d))):
+            is_due = step == 0 or len(rounds) == MOST_ROUNDS
+            yield self.picture(rounds, min(B, len(rounds)), d) if is_due else None
 
     def picture(self, rounds: list[Round], B: int, d: int) -> View:
         data, now = self.data, rounds[B - 1]
