@@ -8,7 +8,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import FIRST_EXCEPTION, ProcessPoolExecutor, wait
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from html import escape
 from multiprocessing import get_context
@@ -138,10 +138,13 @@ def in_parallel(work: Callable[[Any], Any], lessons: list[Any], label: str) -> l
     layout = "{desc} |{bar:30}| {n} of {total} lessons, {elapsed} so far"
     pool = ProcessPoolExecutor(min(os.cpu_count() or 1, 4), get_context("spawn"))
     try:
-        jobs = [pool.submit(work, lesson) for lesson in lessons]
-        for job in tqdm(as_completed(jobs), label, len(jobs), bar_format=layout):
-            job.result()  # A failure is raised at once.
-        return [job.result() for job in jobs]
+        jobs = [pool.submit(work, lesson) for lesson in reversed(lessons)]  # The longest first.
+        with tqdm(desc=label, total=len(jobs), bar_format=layout) as bar:
+            while bar.n < len(jobs):
+                done, _ = wait(jobs, 1, FIRST_EXCEPTION)
+                bar.n = len([job.result() for job in done])  # A failure is raised at once.
+                bar.refresh()
+        return [job.result() for job in reversed(jobs)]
     finally:
         pool.shutdown(cancel_futures=True)
 
