@@ -12,7 +12,7 @@ import treelab as tl
 from tools import lessons
 from treelab.exercises import find
 from treelab.explore import View
-from treelab.workbook import pages, recording, site
+from treelab.workbook import course, recording, site
 
 
 def states_in(path):
@@ -79,16 +79,16 @@ def test_boosting_keeps_its_three_sliders_with_their_ends():
 def test_an_exercise_shows_its_starter_and_hints_but_no_call_to_the_checker():
     cells = lessons.notebook("01_growing").cells
     html = site.code_as_html(next(c for c in cells if 'tl.check("rss"' in c.source))
-    assert pages.plain(find("rss").hints[0]) in html and "..." in html and "check" not in html
+    assert course.plain(find("rss").hints[0]) in html and "..." in html and "check" not in html
 
 
 def test_a_check_over_several_lines_is_taken_out():
-    assert pages.split_checks('x = 1\ntl.check(\n    "name",\n    x,\n)') == ("x = 1", "name")
+    assert course.split_checks('x = 1\ntl.check(\n    "name",\n    x,\n)') == ("x = 1", "name")
     assert site.code_as_html(new_code_cell("tl.progress()")) == ""
 
 
 def test_markdown_does_not_read_a_formulas_signs():
-    html = pages.prose("| $a^{*b} |c| d^{*e}$ |\n| --- |\n| $[x](y)$ |")
+    html = course.prose("| $a^{*b} |c| d^{*e}$ |\n| --- |\n| $[x](y)$ |")
     assert html.count("<math") == 2 and "<table>" in html
     assert "<em>" not in html and "<a" not in html
 

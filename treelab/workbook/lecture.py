@@ -20,9 +20,9 @@ from treelab import explore
 from treelab.exercises import find
 from treelab.exercises.kinds import Question
 from treelab.explore import Click, Explorer
-from treelab.workbook import pages
+from treelab.workbook import course
 from treelab.workbook.build import read
-from treelab.workbook.pages import WEB, Drawing, prose
+from treelab.workbook.course import WEB, Drawing, prose
 
 Part = dict[str, Any]  # A [[part]] of lecture.toml, which says what its fields mean.
 REVEAL = ["dist/reveal.css", "dist/reveal.js", "plugin/notes/notes.js"]
@@ -33,7 +33,7 @@ def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="treelab lecture", description=__doc__)
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parts = {part["lesson"]: part for part in script()}
-    pages.offer_lessons(parser, list(parts))
+    course.offer_lessons(parser, list(parts))
     chosen = parser.parse_args(argv)
     deck = Deck([part for lesson, part in parts.items() if lesson in chosen.lessons])
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, deck)) as server:
@@ -55,7 +55,7 @@ def script() -> list[Part]:
 
 def cells_named(part: Part) -> tuple[list[Any], dict[int, str]]:
     """A part's lesson, and the place in it of each cell whose output a slide shows."""
-    lesson = pages.lessons()[part["lesson"]]
+    lesson = course.lessons()[part["lesson"]]
     cells, places = read(lesson).cells, {}
     for code in (slide["shows"] for slide in part["slide"] if "shows" in slide):
         found = [i for i, c in enumerate(cells) if c.cell_type == "code" and code in c.source]
@@ -69,9 +69,9 @@ def results(part: Part) -> dict[str, Any]:
     """Run a lesson as far as its slides need, for the last output of each of their cells."""
     cells, places = cells_named(part)
     needed = [i for i in range(max(places, default=-1) + 1) if "tl.explore." not in cells[i].source]
-    shown = zip(needed, pages.run([cells[i] for i in needed]), strict=True)
+    shown = zip(needed, course.run([cells[i] for i in needed]), strict=True)
     last = ((places[i], outputs[-1]) for i, outputs in shown if i in places)
-    return {code: o if isinstance(o, Drawing) else pages.output(o) for code, o in last}
+    return {code: o if isinstance(o, Drawing) else course.output(o) for code, o in last}
 
 
 class Deck:
@@ -83,11 +83,11 @@ class Deck:
             *(folder / "_static/revealjs" / name for name in REVEAL),
             *sorted(WEB.glob("deck.*")),
         ]
-        assets = pages.assets() | {path.name: path.read_text(encoding="utf-8") for path in own}
+        assets = course.assets() | {path.name: path.read_text(encoding="utf-8") for path in own}
         self.key = secrets.token_urlsafe()  # Other users of this computer cannot guess it.
         self.lock = threading.Lock()
         self.drawings: list[Drawing] = []
-        outputs = pages.in_parallel(results, parts, "Preparing the slides")
+        outputs = course.in_parallel(results, parts, "Preparing the slides")
         slides = "".join(
             self.slide(slide, part, shown)
             for part, shown in zip(parts, outputs, strict=True)
@@ -95,7 +95,7 @@ class Deck:
         )
         body = f'<div class="reveal"><div class="slides">{slides}</div></div>'
         self.files = {f"assets/{name}": text for name, text in assets.items()}
-        self.files["index.html"] = pages.page(pages.TITLE, body, *assets)
+        self.files["index.html"] = course.page(course.TITLE, body, *assets)
 
     def slide(self, slide: dict[str, Any], part: Part, outputs: dict[str, Any]) -> str:
         words, figure = prose(slide.get("text", "")), ""
@@ -108,12 +108,12 @@ class Deck:
                 "url": str(len(self.drawings)),
                 "clickable": isinstance(shown, Explorer) and shown.clickable,
             }
-            figure = pages.place(pages.text_form(shown), "treelab-large", **address)
+            figure = course.place(course.text_form(shown), "treelab-large", **address)
             self.drawings.append(shown)
         else:
             words += shown
         if isinstance(question := find(slide.get("question")), Question):
-            words += pages.options(question) + '<span class="fragment"></span>'
+            words += course.options(question) + '<span class="fragment"></span>'
         if "answer" in slide:
             words += f'<div class="fragment answer">{prose(slide["answer"])}</div>'
         notes = f"From {part['starts']}. Sections {part['sections']}.\n\n{slide.get('notes', '')}"
@@ -135,7 +135,7 @@ class Deck:
                     drawing.buttons[action["press"]].click()
                 if "click" in action:
                     drawing.click(Click(**action["click"]))
-            return pages.state(drawing)
+            return course.state(drawing)
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from treelab.explore import Explorer, controls
-from treelab.workbook.pages import Drawing, state
+from treelab.workbook.course import Drawing, state
 
 MOST_FRAMES, MOST_BYTES = 1500, 20_000_000  # For each explorer. The bytes are an estimate.
 MOST_SPLITS, FEWEST_STEPS = 4, 4

@@ -15,10 +15,10 @@ from nbformat import NotebookNode
 from treelab.exercises import find
 from treelab.exercises.kinds import Question, Reading
 from treelab.explore import Explorer
-from treelab.workbook import pages
+from treelab.workbook import course
 from treelab.workbook.build import read
 from treelab.workbook.copies import check_writable
-from treelab.workbook.pages import TITLE, Drawing, plain, prose
+from treelab.workbook.course import TITLE, Drawing, plain, prose
 from treelab.workbook.recording import record
 
 WELCOME = """A course on tree methods, from the first split to a tuned ensemble. Move the sliders,
@@ -33,9 +33,9 @@ def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="treelab site", description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="new, or an earlier site")
     parser.add_argument("--solutions", action="store_true", help="show the exercises solved")
-    pages.offer_lessons(parser, list(pages.lessons()))
+    course.offer_lessons(parser, list(course.lessons()))
     chosen = parser.parse_args(argv)
-    lessons = [path for n, path in pages.lessons(chosen.solutions).items() if n in chosen.lessons]
+    lessons = [path for n, path in course.lessons(chosen.solutions).items() if n in chosen.lessons]
     folder = chosen.folder.expanduser().absolute()
     try:
         write_site(lessons, folder)
@@ -46,12 +46,12 @@ def main(argv: Sequence[str]) -> None:
 
 def write_site(lessons: list[Path], folder: Path) -> None:
     clear(folder, ["index.html", *(f"{lesson.stem}.html" for lesson in lessons)])
-    for name, text in pages.assets().items():
+    for name, text in course.assets().items():
         (folder / "assets" / name).write_text(text, encoding="utf-8")
     write = partial(write_lesson, lessons=lessons, folder=folder)
-    entries = "".join(pages.in_parallel(write, lessons, "Writing the site"))
+    entries = "".join(course.in_parallel(write, lessons, "Writing the site"))
     body = f'<main><h1>{TITLE}</h1><p>{WELCOME}</p><div class="contents">{entries}</div></main>'
-    (folder / "index.html").write_text(pages.page(TITLE, body, "course.css"), encoding="utf-8")
+    (folder / "index.html").write_text(course.page(TITLE, body, "course.css"), encoding="utf-8")
 
 
 def clear(folder: Path, names: list[str]) -> None:
@@ -92,23 +92,23 @@ def write_lesson(path: Path, lessons: list[Path], folder: Path) -> str:
     links = "".join(f'<li><a href="{name}#{place}">{text}</a></li>' for place, text in sections)
     menu = f"<details><summary>In this lesson</summary><ul>{links}</ul></details>"
     body = f'<nav><a href="index.html">All lessons</a>{menu}</nav><main>{body}</main>'
-    (folder / name).write_text(pages.page(title, body, *pages.assets()), encoding="utf-8")
+    (folder / name).write_text(course.page(title, body, *course.assets()), encoding="utf-8")
     return f'<section><h2><a href="{name}">{title}</a></h2><ul>{links}</ul></section>'
 
 
 def cells_as_html(cells: list[NotebookNode], folder: Path, frames: str) -> Iterator[str]:
     def shown_as_html(shown: Any, address: str) -> str:
         if not isinstance(shown, Drawing):
-            return pages.output(shown)
-        text_form = pages.text_form(shown)  # Of the first view, before the recorder moves on.
-        html = pages.place(text_form, frames=address, **record(shown, folder / address))
+            return course.output(shown)
+        text_form = course.text_form(shown)  # Of the first view, before the recorder moves on.
+        html = course.place(text_form, frames=address, **record(shown, folder / address))
         return html + RECORDED * isinstance(shown, Explorer)
 
-    for number, (cell, shown) in enumerate(zip(cells, pages.run(cells), strict=True)):
+    for number, (cell, shown) in enumerate(zip(cells, course.run(cells), strict=True)):
         if "fold" in cell.metadata.get("tags", ()):
             yield ""
         elif cell.cell_type == "markdown":
-            yield prose(pages.OPTION.sub("", cell.source))
+            yield prose(course.OPTION.sub("", cell.source))
         else:
             outputs = (shown_as_html(s, f"{frames}/{number}-{i}") for i, s in enumerate(shown))
             yield code_as_html(cell) + "".join(outputs)
@@ -116,10 +116,10 @@ def cells_as_html(cells: list[NotebookNode], folder: Path, frames: str) -> Itera
 
 def code_as_html(cell: NotebookNode) -> str:
     """A cell's code, with what a page can offer in place of the checker."""
-    code, name = pages.split_checks(cell.source)
+    code, name = course.split_checks(cell.source)
     exercise = find(name)
     if isinstance(exercise, Question):
-        return pages.options(exercise)
+        return course.options(exercise)
     is_blank_guess = "guess" in cell.metadata.get("tags", ()) and not exercise
     html = prose(f"````python\n{code}\n````") if code and not is_blank_guess else ""
     helps = {f"Hint {n}": [hint] for n, hint in enumerate(exercise.hints if exercise else (), 1)}

@@ -1,5 +1,5 @@
 // Brings a page's figures to life. A source is a function from an action to the state that follows:
-// see `state` in pages.py. The site's source is a recording, and the deck's is Python itself.
+// see `state` in course.py. The site's source is a recording, and the deck's is Python itself.
 
 const PHONE = 640; // Below this many pixels, a figure's panels go one under another.
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
