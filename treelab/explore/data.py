@@ -18,6 +18,7 @@ from treelab.models.training import Training
 from treelab.plots.scales import is_number
 
 MIN_ROWS = 20
+SMALL_TABLE = 2000  # Cells, counted once for each class.
 MAX_NUMBERED_CLASSES = 10  # An outcome with no more whole numbers than this holds class labels.
 
 Outcome = Literal["number", "class", "either"]
@@ -105,6 +106,11 @@ class Data:
     def table(self) -> pd.DataFrame:
         """Every row in use, training and test together: the one to take axis ranges from."""
         return self._names["data"]
+
+    @property
+    def is_small(self) -> bool:
+        """Whether a tree costs little more than the calls that grow it."""
+        return self.X.size * (self.y.nunique() if self.has_classes else 1) <= SMALL_TABLE
 
     def split(self, seed: int) -> None:
         """Hold out a quarter of the rows, so that every class is among the rest."""

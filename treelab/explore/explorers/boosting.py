@@ -23,9 +23,8 @@ from treelab.plots.text import count, metric_title, number
 # that will reach B within the longer wait shows nothing early, which would only delay it.
 FIRST_WAIT, LATER_WAIT = 0.02, 0.3
 NOTHING = 1e-4  # An error that is this share of the outcome's spread is shown as none.
-# Fitting ahead pays only for many shallow trees on a small table (in cells, once for each class).
-AHEAD_TREES, AHEAD_DEPTH, SMALL_TABLE = 200, 3, 2000
-AHEAD_SETTINGS = 12
+# Fitting ahead pays only for many shallow trees, on a small table.
+AHEAD_TREES, AHEAD_DEPTH, AHEAD_SETTINGS = 200, 3, 12
 
 
 class BoostingExplorer(Explorer):
@@ -71,7 +70,7 @@ class BoostingExplorer(Explorer):
 
     def prepare(self, B: int, d: int, learning_rate: float, **_: Any) -> Iterator[object]:
         """Fit the settings that one slider can reach, the nearest first."""
-        if B < AHEAD_TREES or not self.is_small:
+        if B < AHEAD_TREES or not self.data.is_small:
             return
         rates = self.controls["learning_rate"]
         moves = {(d, rate): abs(i - rates.index) for i, (_, rate) in enumerate(rates.options)}
@@ -84,7 +83,7 @@ class BoostingExplorer(Explorer):
         """The model as it grows, in steps so short that the controls are not kept waiting."""
         kind = tl.BoostingClassifier if self.data.has_classes else tl.BoostingRegressor
         model = kind(n_estimators=MOST_TREES, max_depth=d, learning_rate=learning_rate)
-        step = 50 if self.is_small else 25
+        step = 50 if self.data.is_small else 25
         return self.grow(model, (10, B, *range(step, MOST_TREES, step)))
 
     def replay(self, grown: Any) -> Replay:
@@ -151,11 +150,6 @@ class BoostingExplorer(Explorer):
     def forest_error(self) -> float:
         curve = error_curve_on(self.forest, self.data.X_test, self.data.y_test, self.loss)
         return curve.of(self.forest.fitted_)[-1] ** (1 if self.data.has_classes else 0.5)
-
-    @cached_property
-    def is_small(self) -> bool:
-        scores = self.data.y.nunique() if self.data.has_classes else 1
-        return self.data.X.size * scores <= SMALL_TABLE
 
     @cached_property
     def main_predictor(self) -> str:

@@ -78,11 +78,16 @@ class TuningExplorer(Explorer):
         return self.model.set_params(**min(results, key=lambda r: r.best_score).best_params)
 
     def tuning(self, grid: grids.Grid) -> Iterator[Any]:
-        """The grid as it fills: first the columns of few trees, then the rest a row at a time."""
+        """The grid as it fills: first the columns of few trees, then the rest.
+
+        Rates that are tuned together share their work. On a large table that saves little, so
+        they go one at a time, and the controls are heard in between.
+        """
         model, X, y, folds = self.model, self.data.X, self.data.y, self.data.folds(FOLDS)
         few = [B for B in grid["n_estimators"] if B <= 10]
         many = grid | {"n_estimators": grid["n_estimators"][len(few) :]}
         rows = [many | {"learning_rate": [rate]} for rate in grid["learning_rate"]]
+        rows = [many] if self.data.is_small else rows
         parts = [part for part in (grid | {"n_estimators": few}, *rows) if part["n_estimators"]]
 
         def start() -> Iterator[Any]:
@@ -100,10 +105,10 @@ class TuningExplorer(Explorer):
         done: list[Any] = []
         for grid in self.stages:
             for step, result in enumerate(self.tuning(grid)):
-                if result.results["mean"].isna().any():
-                    yield (
-                        None if step else View(self.maps([*done, result]), "Cross-validating…", "")
-                    )
+                is_early = step == 0 and result.results["mean"].isna().any()
+                yield (
+                    View(self.maps([*done, result]), "Cross-validating…", "") if is_early else None
+                )
             done.append(result)
         rows = f"train[predictors], train[target], folds, {self.metric!r}"
         code = self.data.code(
