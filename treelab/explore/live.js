@@ -44,7 +44,7 @@ function fit(figure, explorer, { width: leastWidth, leastScale = 0.7 }, height) 
 // The fields of Click, in live.py.
 function describeClick({ points: [point], xaxes, yaxes, xvals, yvals }) {
   return {
-    panel: ((point?.xaxis ?? xaxes?.[0])?._id.slice(1) || 1) - 1, // The axes are x, x2, x3…
+    panel: ((point?.xaxis ?? xaxes?.[0])?.anchor.slice(1) || 1) - 1, // Of y, y2, y3…
     x: xvals?.[0] ?? point?.x ?? null,
     y: yvals?.[0] ?? point?.y ?? null,
     trace: point?.data.name ?? null,
@@ -62,6 +62,7 @@ function liveFigure(el, plotly, onClick) {
     <details><summary>The code that fits this model</summary><pre></pre></details>`;
   const [sentence, , error, figure, notes, save, details] = el.children;
   let Plotly, frame, request, room, lastClick;
+  let hasClouds = true;
 
   async function paint() {
     const { data, layout } = JSON.parse(frame.figure);
@@ -77,9 +78,23 @@ function liveFigure(el, plotly, onClick) {
     if (!Plotly) return;
     const first = !figure.data;
     const fitted = { width, clickanywhere: Boolean(onClick) };
-    await Plotly.react(figure, data, { ...themed(layout, el, resets), ...fitted }, CONFIG);
-    if (first && onClick) figure.on("plotly_click", passOn);
+    const traces = hasClouds ? data.map(thinned) : data;
+    await Plotly.react(figure, traces, { ...themed(layout, el, resets), ...fitted }, CONFIG);
+    if (first) {
+      if (onClick) figure.on("plotly_click", passOn);
+      figure.on("plotly_afterplot", addClouds);
+      addClouds();
+    }
     el.dataset.painted = number;
+  }
+
+  function addClouds() {
+    try {
+      if (hasClouds) drawClouds(figure);
+    } catch {
+      hasClouds = false;
+      Plotly.react(figure, [], figure.layout, CONFIG).then(repaint);
+    }
   }
 
   // Frames that arrive faster than the screen refreshes are skipped.
@@ -103,7 +118,7 @@ function liveFigure(el, plotly, onClick) {
     const font = { ...figure.layout.font, color: "black" };
     const layout = { ...figure.layout, font, paper_bgcolor: "white" };
     const picture = { width: layout.width, height: layout.height, scale: 3, filename: "explorer" };
-    Plotly.downloadImage({ data: figure.data, layout }, picture);
+    Plotly.downloadImage({ data: JSON.parse(frame.figure).data, layout }, picture);
   };
 
   const resizing = new ResizeObserver(() => el.clientWidth !== room && repaint());

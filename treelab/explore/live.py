@@ -18,7 +18,8 @@ def _asset(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
-SCRIPT, STYLE = _asset("live.js"), _asset("live.css")  # All that a page needs, with plotly.js.
+# With plotly.js, all that a page needs to draw frames.
+SCRIPT, STYLE = _asset("clouds.js") + _asset("live.js"), _asset("live.css")
 
 
 @dataclass(frozen=True)
