@@ -5,17 +5,26 @@ from contextlib import ExitStack
 
 import pytest
 
-from tools.lab import NoBrowserError, open_lab
+from tools.lab import NoBrowserError, open_browser, open_lab
+
+
+def unless_no_browser(opening):
+    with ExitStack() as stack:
+        try:
+            opened = stack.enter_context(opening)
+        except NoBrowserError as error:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    yield from unless_no_browser(open_browser())
 
 
 @pytest.fixture(scope="module")
 def running_lab():
-    with ExitStack() as stack:
-        try:
-            lab = stack.enter_context(open_lab())
-        except NoBrowserError as error:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
-        yield lab
+    yield from unless_no_browser(open_lab())
 
 
 @pytest.fixture

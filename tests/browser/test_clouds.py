@@ -8,7 +8,6 @@ from PIL import Image
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
-from tools.lab import open_browser
 from treelab.explore.live import SCRIPT, STYLE
 from treelab.plots import marks
 from treelab.plots.panel import Panel, arrange, axis
@@ -23,12 +22,11 @@ UPGRADES = [("._fullData", "._gone"), ("across.c2p(x[i])", "across.c2p(x[i]) + 9
 
 
 @pytest.fixture(scope="module")
-def page():
-    with open_browser() as browser:
-        page = browser.new_page()
-        page.add_script_tag(content=get_plotlyjs())
-        page.add_style_tag(content=STYLE)
-        yield page
+def page(chromium):
+    page = chromium.new_page()
+    page.add_script_tag(content=get_plotlyjs())
+    page.add_style_tag(content=STYLE)
+    return page
 
 
 def drawn(page, script, dots):

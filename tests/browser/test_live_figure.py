@@ -44,6 +44,11 @@ import comm
 print("Open widgets:", len(comm.get_comm_manager().comms))""",
     solved=False,
 )
+# A busy laptop takes so long over a widget's code that anywidget gives up on it.
+SLOW_TO_LOAD = """() => {
+    const create = URL.createObjectURL, wait = "await new Promise((go) => setTimeout(go, 2100));";
+    URL.createObjectURL = (blob) => create(new Blob([wait, blob], { type: blob.type }));
+}"""
 
 
 def run(lab):
@@ -84,6 +89,7 @@ def test_a_rerun_a_restart_and_a_reopening_leave_nothing_dead_behind(lab):
     assert "widget-view" not in (lab.folder / name).read_text(encoding="utf-8")
     lab.reload()
     lab.page.evaluate("delete Promise.withResolvers")  # Safari has had it only since 17.4.
+    lab.page.evaluate(SLOW_TO_LOAD)
     lab.open(name)
     lab.page.get_by_text("Run All Cells to bring the explorer back").wait_for()
     lab.run_all()

@@ -12,7 +12,7 @@ import ipywidgets as widgets
 
 from treelab.explore import cells, controls
 from treelab.explore.data import Data, LessonData, Outcome
-from treelab.explore.live import Click, LiveFigure, View, family
+from treelab.explore.live import Canvas, Click, LiveFigure, View, family
 from treelab.explore.steps import Cache, Courtesy
 from treelab.plots import theme
 from treelab.plots.figure import Figure
@@ -220,7 +220,9 @@ class Explorer:
         buttons = widgets.HBox(list(self.buttons.values())).add_class("treelab-buttons")
         bar = widgets.HBox([*self.controls.values(), buttons]).add_class("treelab-controls")
         unloaded = widgets.HTML(UNLOADED).add_class("treelab-unloaded")  # The figure hides it.
-        self.widget = widgets.VBox([bar, self._live, unloaded]).add_class("treelab-explorer")
+        self.widget = widgets.VBox([bar, Canvas(self._live), unloaded]).add_class(
+            "treelab-explorer"
+        )
 
     def _type(self, place: int, text: str) -> str:
         """Take what was typed beside a slider, and say what it must now read."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import traitlets
 from anywidget import AnyWidget
-from ipywidgets import Widget
+from ipywidgets import Widget, widget_serialization
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
@@ -56,10 +56,13 @@ class PlotlyLoader(AnyWidget):
             cls._sent = cls(source=get_plotlyjs())
 
 
-class LiveFigure(AnyWidget):
-    """A whole frame travels as one message, so that the words never lag behind the figure."""
+class LiveFigure(Widget):
+    """A whole frame travels as one message, so that the words never lag behind the figure.
 
-    _esm, _css = SCRIPT + _asset("widget.js"), STYLE
+    It is apart from its `Canvas` because an anywidget hears no message ever again if its code
+    takes two seconds to load, as it can on a busy laptop.
+    """
+
     frame = traitlets.Dict().tag(sync=True)
     clickable = traitlets.Bool().tag(sync=True)
     resets = 0  # The browser keeps a rotation or a hidden curve until this changes.
@@ -67,7 +70,6 @@ class LiveFigure(AnyWidget):
     def __init__(
         self, on_click: Callable[[Click], None] | None, on_typing: Callable[[int, str], str]
     ) -> None:
-        PlotlyLoader.send_once()
         blank = dict.fromkeys(["code", "notes", "error"], "")
         frame = {**blank, "sentence": [], "figure": '{"layout": {}}', "number": 0}
         frame["width"] = theme.WIDTH  # The least at which labels keep clear of each other.
@@ -91,9 +93,20 @@ class LiveFigure(AnyWidget):
         self.frame = {**self.frame, **changes, "number": self.frame["number"] + 1}
 
 
+class Canvas(AnyWidget):
+    """The place on the page where a `LiveFigure` is drawn, and the code that draws it."""
+
+    _esm, _css = SCRIPT + _asset("widget.js"), STYLE
+    figure = traitlets.Instance(LiveFigure).tag(sync=True, **widget_serialization)
+
+    def __init__(self, figure: LiveFigure) -> None:
+        PlotlyLoader.send_once()
+        super().__init__(figure=figure)
+
+
 def family(widget: Widget) -> Iterator[Widget]:
     """All the widgets that make up this one, each before any that refers to it."""
-    parts = [getattr(widget, name, None) for name in ("layout", "style")]
+    parts = [getattr(widget, name, None) for name in ("layout", "style", "figure")]
     for part in filter(None, [*getattr(widget, "children", ()), *parts]):
         yield from family(part)
     yield widget

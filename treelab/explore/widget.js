@@ -10,8 +10,8 @@ async function plotly() {
   return globalThis.treelabPlotly;
 }
 
-// ipywidgets lets one type beside a slider of listed values, but ignores the text. The kernel is given it,
-// and answers with what the slider must read.
+// ipywidgets lets one type beside a slider of listed values, but ignores the text. The kernel is
+// given it, and answers with what the slider must read.
 function hearTyping(bar, model) {
   let edited = null;
   const finish = () => bar.querySelector(".widget-readout:focus")?.blur();
@@ -55,7 +55,9 @@ function watchKernel(bar, model, trouble) {
   });
 }
 
-function render({ model, el }) {
+async function render({ model: canvas, el }) {
+  const id = canvas.get("figure").replace("IPY_MODEL_", "");
+  const model = await canvas.widget_manager.get_model(id);
   const sendClick = (click) => model.send({ click });
   const live = liveFigure(el, plotly(), model.get("clickable") && sendClick);
   // The controls are beside this view only once it has a place on the page.
@@ -67,9 +69,13 @@ function render({ model, el }) {
     watchKernel(bar, model, el.querySelector(".trouble"));
   });
   placing.observe(el);
-  model.on("change:frame", () => live.show(model.get("frame")));
-  live.show(model.get("frame"));
-  return live.close;
+  const show = () => live.show(model.get("frame"));
+  model.on("change:frame", show);
+  show();
+  return () => {
+    model.off("change:frame", show);
+    live.close();
+  };
 }
 
 export default { render };
