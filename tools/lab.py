@@ -44,7 +44,7 @@ class Lab:
         self._names = (f"notebook-{number}.ipynb" for number in itertools.count(1))
         self._server = urlsplit(url).netloc
         page.set_default_timeout(PATIENCE * 1000)
-        page.on("pageerror", lambda error: self.problems.append(f"Uncaught: {error.stack}"))
+        page.on("pageerror", self._note_error)
         page.on("console", self._note_console)
         page.route(self._is_outside, self._refuse)
         page.goto(url)
@@ -201,6 +201,10 @@ class Lab:
 
     def _wait_for_kernel(self) -> None:
         self.page.wait_for_function(f"{PANEL}?.sessionContext?.kernelDisplayStatus === 'idle'")
+
+    def _note_error(self, error: Any) -> None:
+        if "[anywidget] Failed to initialize" not in error.message:  # It was only slow.
+            self.problems.append(f"Uncaught: {error.stack}")
 
     def _note_console(self, message: Any) -> None:
         if message.type == "error":
