@@ -25,7 +25,7 @@ LOOKS = {
 }
 CODE = "font-family:var(--jp-code-font-family,monospace);background-color:transparent;color:inherit"
 FAINT = "opacity:0.8"
-CELL = "text-align:left;vertical-align:baseline;border:none;padding:2px 18px 2px 0"
+CELL = "text-align:left;vertical-align:baseline;border:none;padding:3px 18px 3px 0"
 
 
 class Card:
