@@ -209,9 +209,12 @@ def any_tuning(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
 
 
 def tuning_cases(rng: np.random.Generator) -> list[tuple[Any, ...]]:
-    """Every depth ties, so the first must be chosen."""
-    _, X, y, folds = cv_cases(rng)[0]
-    return [([2, 1, 3], X, y, folds, X.iloc[2:] - 1, y.iloc[2:])]
+    """Depth 2 is needed, and comes last, first, and level with a deeper tree."""
+    X, y = pd.DataFrame({"x": [1.0, 1, 2, 2, 3, 3]}), pd.Series([*"aabbaa"])
+    folds = cv_cases(rng)[0][-1]
+    return [
+        (depths, X, y, folds, X.iloc[1:] - 0.6, y.iloc[1:]) for depths in ([1, 2], [2, 1], [3, 2])
+    ]
 
 
 lesson.function(
@@ -220,7 +223,7 @@ lesson.function(
     title="choose, refit, test",
     cases=tuning_cases,
     draw=any_tuning,
-    draws=7,
+    draws=6,
     mistakes={
         "The test rows chose this depth, so its score flatters it. Let the folds choose.": (
             tune_on_test
