@@ -97,12 +97,11 @@ def mutants(function):
     parameters = [argument.arg for argument in function.args.args]
     for node in ast.walk(function):
         for field, value in ast.iter_fields(node):
-            for i, child in enumerate(value if isinstance(value, list) else [value]):
+            is_list = isinstance(value, list)
+            for i, child in enumerate(value if is_list else [value]):
                 for variant in variants(child, parameters):
-                    is_list = isinstance(value, list)
-                    setattr(
-                        node, field, [*value[:i], variant, *value[i + 1 :]] if is_list else variant
-                    )
+                    changed = [*value[:i], variant, *value[i + 1 :]] if is_list else variant
+                    setattr(node, field, changed)
                     yield ast.unparse(function)
                     setattr(node, field, value)
 
@@ -141,29 +140,24 @@ def test_a_mutant_is_refused_or_equals_the_solution(
 
     @cache
     def fresh():
-        """Inputs that the check never uses, which it must pass the solution on too."""
+        """Inputs that the check never uses, with what the solution makes of them."""
         other = replace(exercise, reference=solution, draws=2 * exercise.draws)
         return other.drawn(np.random.default_rng(1))
 
     def equals_solution(mutant):
-        return isinstance(exercise, Function) and not any(
-            difference(
-                *(comparable(o.value) for o in (running.run(mutant, t.arguments), t.expected)),
-                exercise.tolerance,
-            )
-            for t in fresh()
-        )
+        pairs = (map(comparable, (t.attempt(mutant).value, t.expected.value)) for t in fresh())
+        return not any(difference(*pair, exercise.tolerance) for pair in pairs)
 
     original = ast.unparse(source)
     solution = defined(original)
     assert exercise.mark(solution).status == "correct"
-    assert not isinstance(exercise, Function) or exercise.draw, "give it random inputs"
+    has_inputs = isinstance(exercise, Function)
+    assert not has_inputs or exercise.draw, "give it random inputs"
     monkeypatch.setattr(running, "SECONDS_ALLOWED", 0.3)
     fooled = set()
     for text in set(mutants(source)) - {original}:
         mutant = defined(text)
-        if is_accepted(exercise, mutant) and not equals_solution(mutant):
-            fooled |= {
-                line.strip() for line in text.splitlines() if line not in original.splitlines()
-            } or {text}
+        if is_accepted(exercise, mutant) and not (has_inputs and equals_solution(mutant)):
+            new_lines = set(text.splitlines()) - set(original.splitlines())
+            fooled |= {line.strip() for line in new_lines} or {text}
     assert fooled <= ALSO_RIGHT.get(exercise.name, set())

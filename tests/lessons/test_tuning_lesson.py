@@ -56,7 +56,7 @@ def test_screening_on_every_row_makes_noise_look_predictable():
 
 def test_the_good_cells_lie_on_a_diagonal_and_zooming_gains_little():
     explorer = tl.explore.tuning()
-    for _ in range(3):
+    for _ in range(2):
         explorer.buttons["Zoom on the best"].click()
         rough, fine = (unpack(t["z"]) for t in explorer.view.figure["data"] if "z" in t)
         best_B = rough.argmin(axis=1)

@@ -3,7 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from string import ascii_lowercase
 from typing import Any, ClassVar, NamedTuple
@@ -41,7 +41,7 @@ class Exercise:
     hints: Sequence[str] = ()
     takeaway: str = ""  # said after a correct answer
     asks: str = ""  # the question that the summary prints above a written answer
-    lesson: str = field(default="", init=False)
+    lesson: str = ""  # its notebook's name
 
     kind: ClassVar[str]
     noun: ClassVar[str] = "Exercise"
@@ -111,7 +111,7 @@ class Function(Exercise):
     def _trial(self, case: Any) -> Trial:
         # The copy holds a generator still while further inputs are drawn from it.
         arguments = copy.deepcopy(case if isinstance(case, tuple) else (case,))
-        expected = run(self.reference, arguments)
+        expected = run(self.reference, arguments, self.reference)
         if expected.error:
             raise RuntimeError(f"the reference raised {expected.error!r}")
         return Trial(arguments, expected)
@@ -171,7 +171,7 @@ class Function(Exercise):
         suspects = {
             message: mistake
             for message, mistake in self.mistakes.items()
-            if self._alike(failure, run(mistake, shown.arguments))
+            if self._alike(failure, shown.attempt(mistake))
         }
         agreements: dict[str, list[bool]] = {message: [] for message in suspects}
         for trial in self.trials:
@@ -182,7 +182,7 @@ class Function(Exercise):
                 return None
             is_wrong = not self._alike(outcome, trial.expected)
             for message, mistake in suspects.items():
-                agrees = self._alike(outcome, run(mistake, trial.arguments))
+                agrees = self._alike(outcome, trial.attempt(mistake))
                 if is_wrong or not agrees:
                     agreements[message].append(agrees)
         shares = {message: float(np.mean(found)) for message, found in agreements.items() if found}
@@ -347,7 +347,7 @@ def _explain(error: BaseException) -> str:
             "another call, and does each call get a smaller problem?"
         )
     if isinstance(error, TooSlow):
-        return "Your function was still running when its time was up. Does each loop end?"
+        return "Your function was still running when its time was up. Does each loop or call end?"
     advice = ""
     if isinstance(error, NameError):
         advice = " Check the spelling, and that the cells above have run."

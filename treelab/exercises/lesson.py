@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, partialmethod
 from importlib import import_module
 from typing import Any
 
@@ -27,11 +27,15 @@ class Lesson:
     def __post_init__(self) -> None:
         _declared.append(self)
 
-    def function(self, name: str, *fields: Any, **named: Any) -> None:
-        self._add(Function(name, *fields, **named))
+    def _add(self, kind: type[Exercise], name: str, *fields: Any, **named: Any) -> None:
+        """A name that is declared again is replaced, as happens whenever its cell is rerun."""
+        self.exercises[name] = kind(name, *fields, lesson=self.notebook, **named)
 
-    def result(self, name: str, *fields: Any, **named: Any) -> None:
-        self._add(Result(name, *fields, **named))
+    function = partialmethod(_add, Function)
+    result = partialmethod(_add, Result)
+    question = partialmethod(_add, Question)
+    reading = partialmethod(_add, Reading)
+    unmarked = partialmethod(_add, Unmarked)
 
     def value(
         self,
@@ -41,26 +45,8 @@ class Lesson:
         tolerance: float = 0.005,
         **named: Any,
     ) -> None:
-        wrong = {message: partial(_itself, value) for message, value in (mistakes or {}).items()}
-        self._add(Value(name, partial(_itself, expected), wrong, tolerance=tolerance, **named))
-
-    def question(self, name: str, *fields: Any, **named: Any) -> None:
-        self._add(Question(name, *fields, **named))
-
-    def reading(self, name: str, *fields: Any, **named: Any) -> None:
-        self._add(Reading(name, *fields, **named))
-
-    def unmarked(self, name: str, **named: Any) -> None:
-        self._add(Unmarked(name, **named))
-
-    def _add(self, exercise: Exercise) -> None:
-        """A name that is declared again is replaced, as happens whenever its cell is rerun."""
-        exercise.lesson = self.notebook
-        self.exercises[exercise.name] = exercise
-
-
-def _itself(value: Any) -> Any:
-    return value
+        wrong = {message: lambda given=given: given for message, given in (mistakes or {}).items()}
+        self._add(Value, name, lambda: expected, wrong, tolerance=tolerance, **named)
 
 
 def find(name: Any) -> Exercise | None:
