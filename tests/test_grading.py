@@ -150,7 +150,7 @@ def test_assigning_again_changes_nobodys_numbers_and_a_lost_key_is_not_replaced(
     run("assign", roster, "--out", out)
     before = contents(out)
     del before[out / "print.html"]
-    (out / "Li_Bo" / "homework.ipynb").unlink()
+    (out / "Li_Bo" / "homework.html").unlink()
     roster.write_text("Late\n../con\nLi, Bo\nLi Bo\n", encoding="utf-8")
     run("assign", roster, "--out", out)
     assert before.items() <= contents(out).items()

@@ -1,17 +1,14 @@
 """Write a homework for each student on a roster, with numbers of their own, and the key apart."""
 
 import argparse
-import json
 import re
 import secrets
 import sys
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from html import escape
 from pathlib import Path
 from random import Random
-from typing import Any
 
 from treelab.tables import TableError
 from treelab.tables.sources import read_rows
@@ -89,7 +86,7 @@ def assign(students: list[tuple[str, str]], out: Path) -> None:
     write_homework = partial(write_page, template="papers.html", title="Homework", advice=ADVICE)
     for paper in papers:
         (folder := out / paper.folder).mkdir(parents=True, exist_ok=True)
-        create(folder / "homework.ipynb", json.dumps(notebook(paper), indent=1).encode())
+        create(folder / "homework.ipynb", notebook(paper).encode())
         write_homework(folder / "homework.html", papers=[paper])
     write_homework(out / "print.html", papers=papers)
     print(f"Homework for {len(papers)} students ({len(papers) - before} new) is in {out}")
@@ -113,24 +110,22 @@ def new_paper(name: str, number: str, others: list[Paper]) -> Paper:
     return Paper(name, number, folder, code, draw_problems(Random()))
 
 
-def notebook(paper: Paper) -> dict[str, Any]:
+def notebook(paper: Paper) -> str:
     name = re.sub(r"[^\w ]|_", lambda mark: f"&#{ord(mark[0])};", paper.student)  # not Markdown
     setup = (
         "import treelab as tl\nfrom treelab.exercises import Lesson\n\n"
         f'homework = Lesson("homework", "Homework, paper {paper.code}")\n'
         + "\n".join(f'homework.unmarked("{part.name}")' for part in paper.parts)
     )
-    texts = [("markdown", f"# Homework: {name}\n\n{ADVICE}\n\n{STEPS}"), ("code", setup)]
+    from nbformat import v4  # slow to import, and the grader loads this package too
+
+    text, code = v4.new_markdown_cell, v4.new_code_cell
+    cells = [text(f"# Homework: {name}\n\n{ADVICE}\n\n{STEPS}"), code(setup)]
     for number, problem in enumerate(paper.problems, start=1):
-        texts.append(("markdown", f"## {number}. {problem.title}\n\n{problem.statement}"))
+        cells.append(text(f"## {number}. {problem.title}\n\n{problem.statement}"))
         for part in problem.parts:
             blank = "...  # in quotes" if isinstance(part.answer, str) else "..."
-            texts.append(("markdown", f"**{escape(part.asks, quote=False)}**"))
-            texts.append(("code", f'answer = {blank}\ntl.check("{part.name}", answer)'))
-    cells: list[dict[str, Any]] = []
-    for kind, text in texts:
-        cells.append({"cell_type": kind, "id": f"c{len(cells)}", "metadata": {}, "source": text})
-        if kind == "code":
-            cells[-1].update(outputs=[], execution_count=None)
+            check = code(f'answer = {blank}\ntl.check("{part.name}", answer)')
+            cells += [text(f"**{part.asks}**"), check]
     kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
-    return {"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
+    return v4.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}))

@@ -4,12 +4,12 @@ import argparse
 import csv
 import re
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from treelab.exercises.cards import CORRECT, NOT_ATTEMPTED, RECORDED, WITHOUT_VERDICT
+from treelab.exercises.cards import CORRECT, RECORDED, WITHOUT_VERDICT
 from treelab.exercises.record import Record
 from treelab.workbook.assign.key import read_key
 from treelab.workbook.grade.handins import collect, read
@@ -95,24 +95,10 @@ def as_text(value: Any) -> Any:
     return "'" * bool(NOT_TEXT.fullmatch(value)) + value[:32_000]
 
 
-def summaries(rows: list[Row]) -> dict[str, list[dict[str, Any]]]:
-    """How the class did on each exercise of each lesson."""
-    takers, lessons = defaultdict(list), defaultdict(list)
-    for row in sorted(rows, key=lambda row: row.lesson):
+def summaries(rows: list[Row]) -> dict[str, dict[str, dict[str, Record]]]:
+    """The records of those who handed in, by lesson, exercise and student."""
+    lessons: Any = defaultdict(lambda: defaultdict(dict))
+    for row in rows:
         for record in row.records if row.file else ():
-            takers[row.lesson, record.exercise].append((row.student, record))
-    for (lesson, name), pairs in takers.items():
-        records = [record for _, record in pairs]
-        summary = {
-            "name": name,
-            "title": records[0].title,
-            "asks": records[0].asks,
-            "is_marked": records[0].kind not in WITHOUT_VERDICT,
-            "set": len(records),
-            "tried": sum(record.status != NOT_ATTEMPTED for record in records),
-            "passed": sum(record.status == CORRECT for record in records),
-            "mistakes": Counter(r.mistake for r in records if r.mistake).most_common(3),
-            "answers": [(student, r.answer) for student, r in pairs if r.status == RECORDED],
-        }
-        lessons[lesson].append(summary)
+            lessons[row.lesson][record.exercise][row.student] = record
     return lessons
