@@ -15,6 +15,7 @@ from treelab.plots import marks, theme
 from treelab.plots.figure import Figure, figure
 from treelab.plots.panel import Limits, Mark, Panel, axis
 from treelab.plots.scales import MOST_COLOURS, Scale, as_table, outcome_title, scale_for
+from treelab.plots.text import value_text
 
 KINDS = {1: ("curve", "ice", "median"), 2: ("contour", "surface", "heatmap", "lines")}
 MOST_ICE_CURVES, MOST_LINES = 100, 8
@@ -172,7 +173,7 @@ def _slices(x: np.ndarray, z: np.ndarray, labels: list[Any], up: Scale) -> list[
     how_many = len(z) if up.kind == "category" or len(z) <= MOST_LINES else 5
     check_limit(how_many, MOST_COLOURS, "lines", 'Use kind="heatmap".')
     rows = _telling_rows(z, how_many)
-    texts = [up.describe(labels[row]) for row in rows]
+    texts = [value_text(labels[row], 3) for row in rows]
     colours = theme.curve_colours(texts)
     if up.kind != "category" and how_many > 2:
         colours = theme.value_colours(rows, (0, 1.1 * len(z)))

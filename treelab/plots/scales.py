@@ -13,7 +13,7 @@ from treelab.models.columns import Column, as_frame, in_own_order
 from treelab.models.estimator import Estimator
 from treelab.plots import marks
 from treelab.plots.panel import Limits, Mark, axis
-from treelab.plots.text import axis_title, escape, number
+from treelab.plots.text import axis_title, escape
 
 MOST_POINTS = 3_000  # more would hide each other and slow the page, so a sample is drawn
 MOST_COLOURS = 100
@@ -68,11 +68,6 @@ class Scale:
         """Values from one end of the axis to the other, as a model would be given them."""
         values = self.levels or [*map(self._column.decode, np.linspace(*self.limits, size))]
         return pd.Series(values, name=self.name)
-
-    def describe(self, value: Any) -> str:
-        if self.kind == "date":
-            return f"{value:%d %b %Y}"
-        return number(value) if self.kind == "number" else str(value)
 
     def axis(self, **options: Any) -> dict[str, Any]:
         own: dict[str, Any] = {"title": axis_title(self.name), "limits": self.limits}

@@ -173,8 +173,6 @@ def plot_importance(importance: Any, *, top: int = 15, height: float | None = No
     """
     if isinstance(importance, pd.DataFrame) and "importance" not in importance:
         importance = dict(importance.items())
-    if isinstance(importance, list | tuple):
-        importance = {getattr(one, "name", None) or i: one for i, one in enumerate(importance, 1)}
     tables = {title: _importance_table(one) for title, one in by_name(importance).items()}
     ranked = [(-table["importance"]).sort_values(kind="stable") for table in tables.values()]
     names = pd.concat(ranked).index.unique()

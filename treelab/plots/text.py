@@ -3,6 +3,7 @@
 import html
 import math
 import re
+from datetime import date
 from functools import lru_cache
 from typing import Any
 
@@ -54,6 +55,8 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def value_text(value: Any, digits: int = 4) -> str:
+    if isinstance(value, date):
+        return f"{value:%d %b %Y}"
     return number(value, digits) if isinstance(value, float) else str(value)
 
 

@@ -118,7 +118,7 @@ def _label(
     lines = [shorten(text, longest, style.size) for text in lines]
     widths = [text_width(text, style.size) for text in lines]
     widths[0] *= 1 if is_open else 1.1  # a prediction is in bold
-    height = len(lines) * LINE_SPACING * style.size + 6 + STRIP_HEIGHT * (node.shares is not None)
+    height = len(lines) * LINE_SPACING * style.size + 4 + STRIP_HEIGHT * (node.shares is not None)
     return Label(lines, max(*widths, 26) + 2 * PADDING, height)
 
 
