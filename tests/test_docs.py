@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from treelab import limits
-from treelab.waiting import instead_of_bars
+from treelab.waiting import without_bars
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,7 +24,7 @@ def test_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypatch,
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
     for code, shown in EXAMPLE.findall(text_of(page)):
-        with instead_of_bars():
+        with without_bars():
             exec(compile(code, page.name, "exec"), names)
         printed = capsys.readouterr().out
         if shown:

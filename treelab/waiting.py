@@ -25,23 +25,22 @@ def described(label: str, done: float, total: float | None, seconds: float) -> s
 
 
 @contextmanager
-def instead_of_bars(tick: Tick = lambda amount: None) -> Iterator[None]:
-    """Within this block, work shows no bar, and reports its progress to `tick`."""
-    before, _state.tick = getattr(_state, "tick", None), tick
+def without_bars() -> Iterator[None]:
+    before, _state.is_silent = getattr(_state, "is_silent", False), True
     try:
         yield
     finally:
-        _state.tick = before
+        _state.is_silent = before
 
 
 @contextmanager
 def progress_bar(total: int | None, label: str) -> Iterator[Tick]:
     """Give a function to call with each amount of work done. Bars inside a bar stay silent."""
-    if tick := getattr(_state, "tick", None):
-        yield tick
+    if getattr(_state, "is_silent", False):
+        yield lambda amount: None
         return
     # A notebook paints stderr red, as if something had gone wrong.
     stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
     bar = Bar(total=total, desc=label, delay=1, leave=False, file=stream)
-    with bar, instead_of_bars():
+    with bar, without_bars():
         yield bar.update

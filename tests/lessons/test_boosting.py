@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import pytest
 
 import treelab as tl
-from treelab.models.boosting import fit_at_rates
+from treelab.models.training import Training
 from treelab.plots.arrays import unpack
 
 PENGUINS = tl.datasets.penguins().dropna()
@@ -104,7 +104,8 @@ def test_with_classes_the_goal_can_be_met_and_late_trees_only_add_confidence():
 def test_rates_fitted_side_by_side_equal_separate_fits(max_bins):
     X, y, rates = PENGUINS[TWO], PENGUINS["species"], [0.01, 0.3]
     model = tl.BoostingClassifier(n_estimators=20, max_bins=max_bins)
-    for rate, fitted in zip(rates, fit_at_rates(model, X, y, rates), strict=True):
+    fits = list(model.fit_each(Training.of(X, y, True), [np.arange(len(y))] * 2, rates))
+    for rate, fitted in zip(rates, fits, strict=True):
         alone = model.set_params(learning_rate=rate).fit(X, y)
         np.testing.assert_allclose(fitted.predict_proba(X), alone.predict_proba(X), rtol=1e-12)
 

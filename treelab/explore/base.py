@@ -19,7 +19,7 @@ from treelab.plots.figure import Figure
 from treelab.plots.summary import summarise
 from treelab.plots.text import axis_title
 from treelab.saving import MARK
-from treelab.waiting import instead_of_bars
+from treelab.waiting import without_bars
 
 T = TypeVar("T")
 # Seconds between steps of slow work, in which the kernel hears the controls. The first pause is
@@ -266,7 +266,7 @@ class Explorer:
 
     def _advance(self, steps: Iterator[float]) -> float | None:
         """Take the next of `steps` and return its pause, unless they are over or abandoned."""
-        with self._lock, instead_of_bars():
+        with self._lock, without_bars():
             was_working, self._working = self._working, True
             try:
                 return next(steps, None) if steps is self._steps else None

@@ -181,12 +181,6 @@ def _needs_own_table(data: Training, table: Table, rows: Ints) -> bool:
     return data.n_classes > 0 and len(np.unique(data.y[rows])) < data.n_classes
 
 
-def fit_at_rates(model: Boosting, X: Any, y: Any, rates: Sequence[float]) -> list[Boosting]:
-    """A fitted copy for each learning rate. Side by side, they take a fraction of the time."""
-    data = model._training(X, y, None)
-    return list(model.fit_each(data, [np.arange(len(data.y))] * len(rates), rates))
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
 class BoostingRegressor(Boosting):
     """Gradient boosting: start at the mean, and keep adding a small tree fitted to the residuals.

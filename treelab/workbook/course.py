@@ -32,7 +32,7 @@ from treelab.explore import Explorer, controls
 from treelab.explore.live import SCRIPT, STYLE
 from treelab.plots import theme
 from treelab.plots.summary import summarise
-from treelab.waiting import instead_of_bars
+from treelab.waiting import without_bars
 from treelab.workbook.copies import lessons_in
 from treelab.workbook.export import typeset
 
@@ -127,7 +127,7 @@ def run(cells: list[NotebookNode]) -> Iterator[list[Any]]:
             if cell.cell_type == "code":
                 shell.display_formatter.ipython_display_formatter.for_type(object, shown.append)
                 said = io.StringIO()
-                with chdir(folder), instead_of_bars(), redirect_stdout(said), redirect_stderr(said):
+                with chdir(folder), without_bars(), redirect_stdout(said), redirect_stderr(said):
                     shell.run_cell(split_checks(cell.source)[0]).raise_error()
                 shown[:0] = [Printed(said.getvalue())] if said.getvalue() else []
             yield shown
