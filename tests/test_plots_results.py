@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.calibration import calibration_curve
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -330,3 +331,16 @@ def test_maps_share_an_axis_only_if_it_is_the_same():
 
     assert hidden([[FLIPPER, BILL], ["sex", BILL]])
     assert not hidden([[FLIPPER, BILL], [BILL, FLIPPER]])
+
+
+def test_a_polars_table_draws_as_a_pandas_one():
+    tree = tl.TreeRegressor(max_depth=2).fit(TWO, MASS)
+    for plot in (
+        lambda X: tl.plot_scatter(X, FLIPPER, BILL, color=BILL),
+        tl.plot_lines,
+        lambda X: tl.plot_partial_dependence(tree, X, BILL, "ice"),
+        lambda X: tl.plot_explanation(tl.explain(tree, X[:1]), X[:1]),
+    ):
+        assert repr(plot(pl.DataFrame(TWO.to_dict("list")))) == repr(
+            plot(TWO.reset_index(drop=True))
+        )

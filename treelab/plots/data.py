@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from treelab.limits import check_limit
+from treelab.models.columns import in_pandas
 from treelab.plots import marks, theme
 from treelab.plots.figure import Figure, figure
 from treelab.plots.panel import Mark, Panel
@@ -108,4 +109,4 @@ def _curves_table(data: Any) -> pd.DataFrame:
             )
         if all(pd.api.types.is_scalar(value) for value in data.values()):
             return pd.Series(data, name="").to_frame()  # one curve, as {x: y}
-    return pd.DataFrame(data)
+    return pd.DataFrame(in_pandas(data))

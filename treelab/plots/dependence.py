@@ -11,6 +11,7 @@ import pandas as pd
 from treelab.evaluate.dependence import partial_dependence
 from treelab.limits import check_limit
 from treelab.models.checks import listed
+from treelab.models.columns import in_pandas
 from treelab.plots import marks, theme
 from treelab.plots.figure import Figure, figure
 from treelab.plots.panel import Limits, Mark, Panel, axis
@@ -53,7 +54,7 @@ def dependence_panel(
     value of the second). A classifier shows every class where it can, or else `of_class`, which
     is the last by default. `limits` hold the prediction's axis or colour scale still.
     """
-    table = as_table(X, model)
+    X, table = in_pandas(X), as_table(X, model)
     wanted = list(features) if pd.api.types.is_list_like(features) else [features]
     places: dict[Any, str] = dict(enumerate(table.columns))  # a number may give a position
     names = [str(x if str(x) in table else places.get(x, x)) for x in wanted]

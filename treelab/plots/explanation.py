@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from treelab.models.columns import in_pandas
 from treelab.plots import marks, theme
 from treelab.plots.figure import Figure, figure
 from treelab.plots.panel import MOST_LABELS, Limits, Panel, axis, rows_axis
@@ -33,7 +34,7 @@ def explanation_panel(
     if list(row.index[-1:]) != ["baseline"]:
         raise ValueError("Expected a row of explain's table, whose last column is baseline.")
     steps = row.iloc[:-1].astype(float).sort_values(key=abs, ascending=False, kind="stable")
-    given: Any = {} if values is None else _one_row(values, "values", row.name)
+    given: Any = {} if values is None else _one_row(in_pandas(values), "values", row.name)
     known = {str(k): "missing" if pd.isna(v) else value_text(v) for k, v in given.items()}
     names = [f"{name} = {known[name]}" if name in known else name for name in steps.index]
     sizes, top = steps.tolist(), min(max(top, 1), MOST_LABELS - 3)

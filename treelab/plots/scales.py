@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from treelab.models.checks import DATES, DURATIONS, NUMBERS, check_paired, listed
-from treelab.models.columns import Column, as_frame, in_own_order
+from treelab.models.columns import Column, as_frame, in_own_order, in_pandas
 from treelab.models.estimator import Estimator
 from treelab.plots import marks
 from treelab.plots.panel import Limits, Mark, axis
@@ -107,7 +107,7 @@ def column_of(table: pd.DataFrame, name: Any) -> pd.Series:
     if name not in table.columns:
         known = listed(table.columns, 12)
         raise ValueError(f"There is no column {name!r}. The columns are {known}.")
-    return table[name]
+    return in_pandas(table[name])
 
 
 def scale_for(model: Any, table: pd.DataFrame, name: str) -> Scale:

@@ -36,7 +36,8 @@ SCALE = ("#46408a", "#365f8d", "#287d8e", "#1f9a8a", "#35b779", "#74d055", "#c2d
 COLOUR_SCALE = [[i / (len(SCALE) - 1), colour] for i, colour in enumerate(SCALE)]
 
 LAYOUT: dict[str, Any] = {
-    "template": {"layout": {"colorway": PALETTE}},  # with none, plotly would add its own
+    # With no template, plotly would add its own. Its default lines would be lost on a dark page.
+    "template": {"layout": {"colorway": PALETTE, "shapedefaults": {"line": {"color": GREY}}}},
     "paper_bgcolor": CLEAR,
     "plot_bgcolor": CLEAR,
     "font": {"family": FONT_FAMILY, "size": FONT_SIZE},
