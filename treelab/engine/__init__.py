@@ -4,3 +4,30 @@ From a table to a grown tree, read table, frontier, impurity, search, grow and t
 other files can be skipped. Shapes use n for the table's rows, p for its columns, K for classes,
 k for the nodes of a frontier and m for the rows that those nodes hold between them.
 """
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[Any]
+Ints = NDArray[Any]
+Bools = NDArray[np.bool_]
+Seeds = NDArray[Any]  # of uint64
+
+# Arrays of about this many cells are long enough to hide Python's cost per call, and short enough
+# to stay in the processor's cache.
+BATCH_CELLS = 60_000
+
+# glibc hands large freed arrays back to the system, and pays again to touch their replacements,
+# until it has seen one still larger. This array is never touched, so it costs no memory.
+np.empty(30_000_000, np.uint8)
+
+
+def derive(seed: Seeds, label: Ints) -> Seeds:
+    """A new seed for each pair of seed and label, by Steele, Lea and Flood's SplitMix64."""
+    mixed = seed + (label.astype(np.uint64) + 1) * 0x9E3779B97F4A7C15
+    for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed ^= mixed >> shift
+        mixed *= multiplier
+    return mixed ^ (mixed >> 31)

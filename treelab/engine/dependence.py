@@ -10,7 +10,7 @@ from math import ceil
 
 import numpy as np
 
-from treelab.engine.arrays import BATCH_CELLS, Floats, Ints
+from treelab.engine import BATCH_CELLS, Floats, Ints
 from treelab.engine.predict import Router
 from treelab.engine.table import Points
 from treelab.engine.trees import Trees

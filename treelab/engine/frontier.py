@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from treelab.engine.arrays import Bools, Floats, Ints, Seeds, derive
+from treelab.engine import Bools, Floats, Ints, Seeds, derive
 
 
 @dataclass(eq=False)
@@ -18,14 +18,16 @@ class Frontier:
     seed: Seeds | None = None  # (k,) in trees that draw at random
     count: Floats | None = None  # (m,) how often the bootstrap drew it; None is once
     weight: Floats | None = None  # (m,) its sample weight; None is 1
-    origin: Any = None  # in boosting, the index of these rows among those of the roots
+    origin: Any = ...  # the index of these rows among those of the roots, for boosting
     ranks: Ints | None = None  # (p, m) once looked up, for the children to use again
     memory: dict[Any, Any] | None = None  # see `shortcuts.recall`
 
     def __post_init__(self) -> None:
         self.k, self.m = len(self.tree), len(self.row)
         self.n = self.total(self.count).astype(np.intp, copy=False)
-        self.total_weight = self.n + 0.0 if self.weight is None else self.total(self.weighted(1))
+        self.total_weight = (
+            self.n.astype(float) if self.weight is None else self.total(self.weighted(1))
+        )
 
     def weighted(self, per_row: Any) -> Floats:
         per_row = per_row if self.count is None else per_row * self.count
@@ -33,22 +35,29 @@ class Frontier:
 
     def total(self, per_row: Floats | None) -> Floats:
         """Add up within each node or, given None, count its rows."""
+        if self.k == 1 and per_row is not None:
+            return np.add.reduceat(per_row, self.node[:1])
         return np.bincount(self.node, per_row)
 
-    def without(self, stop: Ints) -> tuple["Frontier", Ints | slice]:
-        """The nodes whose `stop` is 0, numbered afresh, and where their rows were."""
+    def spread(self, per_node: Any) -> Any:
+        """Hand each node's value to its rows."""
+        return per_node[0] if self.k == 1 else per_node.take(self.node)
+
+    def without(self, stop: Ints) -> tuple["Frontier", Ints | None]:
+        """The nodes whose `stop` is 0, numbered afresh, and where their rows were (None: all)."""
         if not np.count_nonzero(stop):
-            return self, slice(None)
+            return self, None
         stays = stop == 0
-        rows = stays[self.node].nonzero()[0]
-        node = (stays.cumsum() - 1)[self.node[rows]]
+        rows = stays.take(self.node).nonzero()[0]
+        node = (np.add.accumulate(stays, dtype=np.intp) - 1).take(self.node.take(rows))
         seed = None if self.seed is None else self.seed[stays]
-        count, weight = (a if a is None else a[rows] for a in (self.count, self.weight))
-        origin = self.origin[rows] if isinstance(self.origin, np.ndarray) else rows
-        return Frontier(self.row[rows], node, self.tree[stays], seed, count, weight, origin), rows
+        count, weight = (a if a is None else a.take(rows) for a in (self.count, self.weight))
+        row, origin = self.row.take(rows), rows if self.origin is ... else self.origin.take(rows)
+        return Frontier(row, node, self.tree[stays], seed, count, weight, origin), rows
 
     def children(self, goes_right: Bools) -> "Frontier":
         """The next frontier. The children of node i are 2i and 2i + 1."""
         seed = None if self.seed is None else derive(self.seed, np.array([[0], [1]])).T.ravel()
+        child = self.node + self.node + goes_right
         same = self.count, self.weight, self.origin, self.ranks, self.memory
-        return Frontier(self.row, 2 * self.node + goes_right, self.tree.repeat(2), seed, *same)
+        return Frontier(self.row, child, self.tree.repeat(2), seed, *same)

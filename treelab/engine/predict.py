@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from treelab.engine.arrays import BATCH_CELLS, Bools, Ints
+from treelab.engine import BATCH_CELLS, Bools, Ints
 from treelab.engine.table import NUMBER, Points
 from treelab.engine.trees import LEFT, RIGHT, Trees
 

@@ -4,9 +4,9 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from treelab.engine.arrays import Bools, Floats, Ints
+from treelab.engine import Floats, Ints
 from treelab.engine.impurity import TIE, Criterion, Entropy
-from treelab.engine.trees import Stop, Trees
+from treelab.engine.trees import Nodes, Stop, Trees
 
 
 def node_cost(trees: Trees, cost: str) -> Floats:
@@ -81,15 +81,12 @@ def pruning_path(tree: Trees, cost: Floats, alphas: Floats) -> tuple[Floats, Int
     alpha = alphas[inner]
     ends_step = np.flatnonzero(alpha * (1 + TIE) < np.append(alpha[1:], np.inf))
     lost = tree.gain(cost, inner).cumsum()[ends_step]
-    return (
-        np.append(0.0, alpha[ends_step]),
-        len(inner) + 1 - np.append(0, ends_step + 1),
-        cost[tree.is_leaf].sum() + np.append(0.0, lost),
-    )
+    n_leaves, total = len(inner) + 1 - np.append(0, ends_step + 1), cost[tree.is_leaf].sum()
+    return np.append(0.0, alpha[ends_step]), n_leaves, total + np.append(0.0, lost)
 
 
 def best_first(trees: Trees, n_splits: int) -> list[int]:
-    """Each tree's first splits, if it always makes the one that gains most, or the oldest of such."""
+    """Each tree's first splits, made in order of gain or, among equals, of age."""
     inner = np.flatnonzero(~trees.is_leaf)
     gains, impurity = trees.gain(trees.impurity, inner), trees.impurity[inner]
     fraction, exponent = np.frexp(gains * (gains > TIE * impurity))
@@ -125,17 +122,15 @@ class LeafBudget:
         self.n_splits, self.inherited = max_leaf_nodes - 1, np.full(n_trees, np.inf)
         self.highest = np.zeros((n_trees, 1))  # each tree's best priorities, in rising order
 
-    def stop_the_hopeless(
-        self, stop: Ints, searched: Bools, criterion: Criterion, share: Floats, depth: int
-    ) -> None:
+    def stop_hopeless(self, stop: Ints, nodes: Nodes, criterion: Criterion, share: Floats) -> None:
         """Stop each node that comes after a whole budget of others in its tree."""
         gain, splitting = share * (share > 2 * TIE) * criterion.impurity, np.flatnonzero(stop == 0)
-        priority = np.minimum(gain, self.inherited[searched])[splitting]
+        priority = np.minimum(gain, self.inherited[nodes.stop == 0])[splitting]
         tree = criterion.frontier.tree[splitting]
         place = np.arange(len(tree)) - tree.searchsorted(tree)
         new = np.zeros((len(self.highest), place.max(initial=0) + 1))
         new[tree, place] = priority
         self.highest = np.sort(np.hstack((self.highest, new)))[:, -self.n_splits :]
-        hopeless = (priority < self.highest[tree, 0] * (1 - 1e-6)) | (depth >= self.n_splits)
+        hopeless = (priority < self.highest[tree, 0] * (1 - 1e-6)) | (nodes.depth >= self.n_splits)
         stop[splitting[hopeless]] = Stop.MAX_LEAF_NODES
         self.inherited = priority[~hopeless].repeat(2)

@@ -4,16 +4,20 @@ A generator's next number depends on how many were drawn before it. A hash of (s
 the node, column) does not, so tree b is the same whatever else is grown beside it.
 """
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from treelab.engine.arrays import Bools, Floats, Ints, Seeds, derive
+from treelab.engine import Bools, Floats, Ints, Seeds, derive
 from treelab.engine.frontier import Frontier
+from treelab.engine.impurity import TIE, Criterion
 from treelab.engine.shortcuts import LONG
 from treelab.engine.table import Table
 from treelab.limits import MAX_COLUMNS
+
+COLUMN_SEEDS = derive(np.zeros(1, np.uint64), np.arange(MAX_COLUMNS)) | 1
 
 
 def tree_seeds(seed: int, trees: Ints) -> Seeds:
@@ -32,9 +36,7 @@ def bootstrap(seeds: Seeds, n: int) -> Ints:
     return np.bincount(rows.ravel(), minlength=rows.size).reshape(rows.shape)
 
 
-def roots(
-    row_sets: list[Ints], weight: Floats | None = None, seeds: Seeds | None = None
-) -> Frontier:
+def roots(row_sets: Sequence[Ints], weight: Floats | None, seeds: Seeds | None = None) -> Frontier:
     """A root for each set of rows or, given seeds, for each seed's resample of each set."""
     # The trees take turns to list a row. Totals by node are three times quicker that way, as the
     # processor need not finish one addition before it starts the next.
@@ -49,15 +51,12 @@ def roots(
     return Frontier(row, node, tree, seed, count, None if weight is None else weight[row])
 
 
-COLUMN_SEEDS = derive(np.zeros(1, np.uint64), np.arange(MAX_COLUMNS)) | 1
-
-
 def column_keys(seeds: Seeds, columns: Ints) -> Ints:
     """Random numbers of 31 bits. The seeds are well mixed, so one product is enough."""
     return (seeds * COLUMN_SEEDS[columns] >> 33).astype(np.uint32)
 
 
-def draw_columns(seeds: Seeds, p: int, how_many: int, last: Bools | None = None) -> Ints:
+def draw_columns(seeds: Any, p: int, how_many: int, last: Bools | None) -> Ints:
     """(how_many, len(seeds)): the columns with the lowest keys. Those marked `last` wait."""
     columns, low = np.arange(p, dtype=np.uint32)[:, None], np.uint32((1 << p.bit_length()) - 1)
     keys = (column_keys(seeds, columns) & ~low | columns).T.copy()
@@ -68,46 +67,41 @@ def draw_columns(seeds: Seeds, p: int, how_many: int, last: Bools | None = None)
 
 
 class Draw:
-    """The columns that nodes may split on: all, or `how_many` drawn by each node.
+    """The columns that nodes may split on: all, or else `how_many` drawn by each node.
 
     Given their `roots`, trees draw once instead, passing over columns that are constant there.
     """
 
-    def __init__(
-        self, table: Table, how_many: int | None = None, roots: Frontier | None = None
-    ) -> None:
-        self.table, self.how_many, self.by_tree = table, how_many, None
-        self.is_by_node = how_many is not None and roots is None
+    def __init__(self, table: Table, how_many: int = 0, roots: Frontier | None = None) -> None:
+        self.table, self.how_many, self.barred = table, how_many, None
         if how_many and roots:
             drawn = draw_columns(roots.seed, table.n_columns, how_many, self.constant(roots))
-            self.by_tree = np.ones((roots.k, table.n_columns), bool)
-            self.by_tree[roots.tree, drawn] = False
+            self.barred = np.ones((roots.k, table.n_columns), bool)
+            self.barred[roots.tree, drawn] = False
 
-    def columns(self, frontier: Frontier) -> tuple[Ints | None, Any]:
-        """(drawn, k) columns, or None for all. With None comes what orders them in a tie."""
-        p = self.table.n_columns
+    def best_splits(self, criterion: Criterion, search: Callable[..., Any]) -> Any:
+        """`search(criterion, drawn, order)` on the columns that each node may use."""
+        frontier, p = criterion.frontier, self.table.n_columns
         if frontier.seed is None:
-            return None, None
+            return search(criterion, None, None)
         # Bagging draws every column, so that ties fall at random. Many rows are searched sooner
         # a column at a time, with the draw looked at afterwards.
-        if self.how_many or frontier.m < LONG:
-            return draw_columns(
-                frontier.seed,
-                p,
-                self.how_many or p,
-                None if self.by_tree is None else self.by_tree[frontier.tree],
-            ), None
-        return None, partial(column_keys, frontier.seed)
-
-    def one_more(self, frontier: Frontier) -> Ints:
-        """Each node's first column that varies. If it was drawn already, it merely fails again."""
-        return draw_columns(frontier.seed, self.table.n_columns, 1, self.constant(frontier))
+        if not self.how_many and frontier.m >= LONG:
+            return search(criterion, None, partial(column_keys, frontier.seed))
+        barred = None if self.barred is None else self.barred[frontier.tree]
+        drawn = draw_columns(frontier.seed, p, self.how_many or p, barred)
+        splits, rank = search(criterion, drawn, None)
+        if self.how_many and barred is None and (stuck := splits.share < -TIE).any():
+            # Draw on, to the first column that varies. If it was drawn already, it fails again.
+            some = (criterion := criterion.without(~stuck)).frontier
+            another = draw_columns(some.seed, p, 1, self.constant(some))
+            found, rank[stuck[frontier.node]] = search(criterion, another, None)
+            splits.column[stuck], splits.rank[stuck], splits.share[stuck] = found
+        return splits, rank
 
     def any_varies(self, frontier: Frontier) -> Bools:
-        constant = self.constant(frontier)
-        if self.by_tree is not None:
-            constant |= self.by_tree[frontier.tree]
-        return ~constant.all(axis=1)
+        barred = self.barred is not None and self.barred[frontier.tree]
+        return np.count_nonzero(~(self.constant(frontier) | barred), axis=1) > 0
 
     def constant(self, frontier: Frontier) -> Bools:
         """(k, p): whether each column takes just one value in each node."""

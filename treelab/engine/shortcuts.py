@@ -1,22 +1,21 @@
-"""Quicker ways to do plain things. Each saves a fifth or more of some fit, and can be skipped."""
+"""Quicker ways to do plain things, which the first line of each docstring states."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 import numpy as np
 
-from treelab.engine.arrays import Bools, Floats, Ints
+from treelab.engine import BATCH_CELLS, Bools, Floats, Ints
 from treelab.engine.frontier import Frontier
 
-Result = TypeVar("Result")
 LONG = 4000  # rows, from which what numpy does counts for more than how often it is called
+SPARSE = 0.25  # the share of ranks above 0, below which it pays to seek them out
 
 
 def running_sum(x: Floats, order: Ints | None = None) -> Floats:
     """`x[order].cumsum()`. One sum serves all nodes and columns, as it is back at 0 after each."""
-    if x.size < 1500:
-        x = x if order is None else x.take(order)
+    if x.size < 1500 and order is None:
         return np.add.accumulate(x.ravel()).reshape(x.shape)
     whole = (x * 2.0**52).astype(np.int64)  # whole numbers add up six times faster than floats
     whole = whole if order is None else whole.take(order)
@@ -25,15 +24,13 @@ def running_sum(x: Floats, order: Ints | None = None) -> Floats:
 
 
 def sort_rows(frontier: Frontier, ranks: Ints, width: int) -> tuple[Ints, Ints]:
-    """`sort` and `argsort` of the keys `node * width + ranks`, in each column.
-
-    `sort` is three times faster than `argsort`, and twice as fast again on 32 bits. So where there
-    is room, each position rides along in the low bits of its key.
-    """
+    """`sort` and `argsort` of the keys `node * width + ranks`, in each column."""
     bits = (frontier.m - 1).bit_length()
     if (most := frontier.k * width << bits) > 2**63:
         key = frontier.node * width + ranks
         return np.sort(key), key.argsort()
+    # `sort` is three times faster than `argsort`, and twice as fast again on 32 bits. So where
+    # there is room, each position rides along in the low bits of its key.
     kind = np.uint32 if most <= 2**32 else np.int64
     key = np.left_shift(ranks, bits, dtype=kind, casting="unsafe")
     key += (frontier.node * (width << bits) + np.arange(frontier.m)).astype(kind, copy=False)
@@ -41,49 +38,58 @@ def sort_rows(frontier: Frontier, ranks: Ints, width: int) -> tuple[Ints, Ints]:
     return key >> bits, np.bitwise_and(key, (1 << bits) - 1, dtype=np.intp)
 
 
-class Bins(NamedTuple):
-    """Columns laid end to end: each one's first bin, and each bin's column, rank and last bin."""
-
-    first: Ints
-    column: Ints
-    rank: Ints
-    last: Ints
-
-    @staticmethod
-    @lru_cache(4)
-    def of(widths: tuple[int, ...]) -> "Bins":
-        ends, column = np.cumsum(widths), np.arange(len(widths)).repeat(widths)
-        first = ends - widths
-        return Bins(first[:, None], column, np.arange(ends[-1]) - first[column], ends[column] - 1)
+@lru_cache(4)
+def end_to_end(widths: tuple[int, ...]) -> tuple[Ints, Ints, Ints, Ints]:
+    """Each column's first bin; then each bin's column, its rank, and its column's last bin."""
+    first, column = np.cumsum([0, *widths]), np.arange(len(widths)).repeat(widths)
+    return first[:-1], column, np.arange(len(column)) - first[column], first[column + 1] - 1
 
 
-def long_histograms(
-    frontier: Frontier, ranks: Ints, bins: Bins, summands: list[Floats]
-) -> Iterator[Floats]:
-    """The counts, then the totals of each summand: (k, bins). One column at a time stays in the
-    processor's cache, and a complex number adds up two things for little more than one."""
-    start, pair = frontier.node * len(bins.rank), np.zeros(frontier.m, complex)
-    wanted = [1 if frontier.count is None else frontier.count, *summands, 0]
-    for i in range(0, len(wanted) - 1, 2):
-        pair.real, pair.imag = wanted[i : i + 2]
-        total = np.zeros((frontier.k, len(bins.rank)), complex)
-        for first, column in zip(bins.first.flat, ranks, strict=True):
-            np.add.at(total.ravel()[first:], column + start, pair)
-        yield from (total.real, total.imag)[: len(wanted) - 1 - i]
+class Histogram:
+    """`count` and `total` are `np.bincount` by node, column and rank, shaped as (k, bins)."""
+
+    def __init__(self, frontier: Frontier, ranks: Ints, widths: Ints, summand: Floats) -> None:
+        self.first, self.column, self.rank, self.last = end_to_end(tuple(widths.tolist()))
+        self.ranks, self.size = ranks, frontier.k * len(self.rank)
+        self.start = np.arange(0, self.size, len(self.rank))
+        self.offset, self.cell, self.row = self.start.take(frontier.node), None, None
+        self.ready, count = list[Floats](), frontier.count
+        if ranks.size > BATCH_CELLS and 0 < np.mean(ranks.ravel()[::97] > 0) < SPARSE:
+            column, self.row = np.divmod(at := np.flatnonzero(ranks > 0), frontier.m)
+            self.cell = self.offset[self.row] + self.first[column] + ranks.take(at)
+        elif frontier.m < LONG:
+            self.cell = np.add(ranks.T, self.first, order="C").ravel()
+            self.cell += self.offset.repeat(len(ranks))
+        else:  # a complex number adds up two things for little more than the price of one
+            both = summand.astype(complex)
+            both.imag = 1 if count is None else count
+            self.ready = [(both := self.total(both)).real, both.imag]
+        self.count = self.total(count, frontier.n).astype(np.intp, copy=False)
+
+    def total(self, per_row: Any, in_node: Ints | int = 0) -> Floats:
+        if self.ready:
+            return self.ready.pop()
+        if self.cell is None:  # one long column at a time stays in the processor's cache
+            total = np.zeros(self.size, per_row.dtype)
+            for first, column in zip(self.first.tolist(), self.ranks, strict=True):
+                np.add.at(total[first:], column + self.offset, per_row)
+            return total.reshape(len(self.start), -1)
+        if per_row is not None:
+            per_row = per_row.repeat(len(self.ranks)) if self.row is None else per_row[self.row]
+        total = np.bincount(self.cell, per_row, self.size).reshape(len(self.start), -1)
+        if self.row is not None:  # most ranks are 0, so that bin just takes what the others leave
+            total[:, self.first] = (in_node - np.add.reduceat(total, self.first, axis=1).T).T
+        return total
 
 
-def recall(frontier: Frontier, function: Callable[..., Result], *arguments: Any) -> Result:
-    """`function(*arguments)`, whose result depends only on the frontier's rows and on those arrays.
-
-    Boosting meets the same frontiers round after round, so a small one remembers its latest results.
-    """
+def recall(frontier: Frontier, function: Callable[..., Any], *arguments: Any) -> Any:
+    """`function(*arguments)`. Boosting meets the same frontier and arrays in many rounds."""
     if (memory := frontier.memory) is None:
         return function(*arguments)
     key = function.__name__, frontier, *[a.tobytes() for a in arguments if type(a) is np.ndarray]
-    memory[key] = found = memory.pop(key, None) or function(*arguments)
-    if len(memory) * frontier.m > 100_000:
-        del memory[next(iter(memory))]
-    return found
+    if len(memory) > 200:
+        del memory[next(iter(memory))]  # the one that was used longest ago
+    return memory.setdefault(key, memory.pop(key, None) or function(*arguments))
 
 
 def merge_into_bins(ordered: Floats, starts_rank: Bools, max_bins: Any) -> None:
@@ -93,13 +99,12 @@ def merge_into_bins(ordered: Floats, starts_rank: Bools, max_bins: Any) -> None:
     if (n <= 10_000 or len(first) <= 384) if is_auto else len(first) <= max_bins:
         return
     count = np.diff(first, append=n).astype(float)
-    claims, n_bins = [count], 128 if is_auto else max_bins
+    claims, n_bins, position = [count], 128 if is_auto else max_bins, 0.0
     if is_auto:  # Bins of equal rows would merge a whole tail. So wide gaps and both ends get more.
-        gap = np.diff(ordered[first] / 2, prepend=ordered[0] / 2)
-        claims += [np.cbrt(count) * np.cbrt(gap) ** 2, count / np.minimum(first + count, n - first)]
-    position = 0.0
+        gap = np.diff(ordered[first] / n, prepend=ordered[0] / n)
+        claims += [(gap * count**0.5) ** (2 / 3), count / np.minimum(first + count, n - first)]
     for claim in claims:
-        for _ in range(16 if is_auto else 4):  # one value needs one bin, however great its claim
-            claim = np.minimum(claim, claim.sum() / n_bins)
+        for _ in range(8 if is_auto else 4):  # one value needs one bin, however great its claim
+            np.minimum(claim, claim.sum() / n_bins, out=claim)
         position += (claim.cumsum() - claim / 2) * n_bins / claim.sum()
     starts_rank[first] = np.diff(np.floor(position), prepend=-1) > 0

@@ -6,31 +6,38 @@ from enum import IntEnum
 
 import numpy as np
 
-from treelab.engine.arrays import Bools, Floats, Ints
+from treelab.engine import Bools, Floats, Ints
+from treelab.engine.impurity import Criterion
 from treelab.engine.table import Table
 
 # A column of `sides` says: at this node, this cell code goes LEFT or RIGHT.
 LEFT, RIGHT, NO_SIDES = -1, 1, np.empty((3, 0), np.intp)
-Stop = IntEnum(  # why a node is a leaf
-    "Stop",
-    "NONE PURE IDENTICAL_ROWS MAX_DEPTH MIN_SAMPLES_SPLIT MIN_SAMPLES_LEAF MINDEV MAX_LEAF_NODES PRUNED",
-    start=0,
-)
 
 
-@dataclass
+class Stop(IntEnum):
+    """Why a node is a leaf."""
+
+    NONE = 0
+    PURE = 1
+    IDENTICAL_ROWS = 2
+    MAX_DEPTH = 3
+    MIN_SAMPLES_SPLIT = 4
+    MIN_SAMPLES_LEAF = 5
+    MINDEV = 6
+    MAX_LEAF_NODES = 7
+    PRUNED = 8
+
+
 class Nodes:
     """What the grower found at one depth. `assemble` joins these into `Trees`."""
 
-    depth: int
-    rows: Ints
-    weight: Floats
-    value: Floats
-    impurity: Floats
-    stop: Ints
     # Of the nodes that split: the column, the ranks on either side of the split, and `sides`.
-    column = lower = upper = np.empty(0, np.intp)
-    sides = NO_SIDES
+    splits = NO_SIDES[0], NO_SIDES[0], NO_SIDES[0], NO_SIDES
+
+    def __init__(self, depth: int, criterion: Criterion, stop: Ints) -> None:
+        self.depth, self.stop = depth, stop
+        self.value, self.impurity = criterion.value, criterion.impurity
+        self.sizes = criterion.frontier.n, criterion.frontier.total_weight
 
 
 @dataclass(frozen=True)
@@ -83,49 +90,24 @@ class Trees:
         new = np.full(len(self.stop), -1, np.int32)
         new[old] = np.arange(len(old))
         sides = np.vstack((new[self.sides[0]], self.sides[1:]))
-        kept = (
-            self.column,
-            self.threshold,
-            self.rows,
-            self.weight,
-            self.value,
-            self.impurity,
-            self.stop,
-        )
+        kept = self.column, self.threshold, self.rows, self.weight, self.value, self.impurity
+        arrays = [each.take(old, axis=0) for each in (*kept, self.stop)]
         children = new.take(self.children.take(old, axis=0))
-        return Trees(
-            new[self.root], children, *(a.take(old, axis=0) for a in kept), sides[:, sides[0] >= 0]
-        )
+        return Trees(new[self.root], children, *[*arrays, sides[:, sides[0] >= 0]])
 
 
 def assemble(grown: list[Nodes], table: Table) -> Trees:
     """`grown` may come from many runs of the grower. Real thresholds wait until here."""
-
-    def joined(field: str) -> Ints:
-        return np.concatenate([getattr(nodes, field) for nodes in grown])
-
-    stop, rows = joined("stop"), joined("rows").astype(np.int32)
-    depth = np.repeat([nodes.depth for nodes in grown], [len(nodes.stop) for nodes in grown])
-    inner, children = (
-        np.flatnonzero(stop == 0),
-        np.arange(len(stop), dtype=np.int32).repeat(2).reshape(-1, 2),
-    )
+    fields = [(x.stop, x.impurity, x.value, *x.sizes, *x.splits) for x in grown]
+    *parts, each_sides = zip(*fields, strict=True)
+    stop, impurity, value, rows, weight, split_column, lower, upper = map(np.concatenate, parts)
+    depth = np.repeat([x.depth for x in grown], [len(x.stop) for x in grown])
+    root, inner = np.flatnonzero(depth == 0), np.flatnonzero(stop == 0)
+    children = np.arange(len(stop), dtype=np.int32).repeat(2).reshape(-1, 2)
     children[inner] = np.flatnonzero(depth).reshape(-1, 2)
     column, threshold = np.zeros(len(stop), np.int32), np.zeros(len(stop))
-    column[inner] = joined("column")
-    threshold[inner] = table.threshold(column[inner], joined("lower"), joined("upper"))
-    sides = np.concatenate([nodes.sides for nodes in grown], axis=1, dtype=np.int32)
-    earlier = np.cumsum([0] + [len(nodes.column) for nodes in grown[:-1]])
-    sides[0] = inner[sides[0] + earlier.repeat([nodes.sides.shape[1] for nodes in grown])]
-    return Trees(
-        np.flatnonzero(depth == 0),
-        children,
-        column,
-        threshold,
-        rows,
-        joined("weight"),
-        joined("value"),
-        joined("impurity"),
-        stop,
-        sides,
-    )
+    column[inner], threshold[inner] = split_column, table.threshold(split_column, lower, upper)
+    sides, rows = np.concatenate(each_sides, axis=1, dtype=np.int32), rows.astype(np.int32)
+    earlier_splits = np.cumsum([0] + [len(x.splits[0]) for x in grown[:-1]])
+    sides[0] = inner[sides[0] + earlier_splits.repeat([each.shape[1] for each in each_sides])]
+    return Trees(root, children, column, threshold, rows, weight, value, impurity, stop, sides)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from treelab.engine.arrays import Floats
+from treelab.engine import Floats
 from treelab.engine.table import Points
 from treelab.models import clone
 from treelab.models.parameters import as_seed

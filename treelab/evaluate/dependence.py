@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from treelab import limits
-from treelab.engine.arrays import Floats
+from treelab.engine import Floats
 from treelab.evaluate.any_model import check_model, check_probabilities
 from treelab.evaluate.surfaces import surfaces
 from treelab.models import TreeModel, is_classifier

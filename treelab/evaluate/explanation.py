@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treelab.engine.arrays import BATCH_CELLS, Bools, Floats
+from treelab.engine import BATCH_CELLS, Bools, Floats
 from treelab.engine.predict import Router
 from treelab.engine.table import Points
 from treelab.engine.trees import Trees

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from treelab.engine import predict, pruning
-from treelab.engine.arrays import Floats, Ints
+from treelab.engine import Floats, Ints, predict, pruning
 from treelab.engine.table import Points
 from treelab.evaluate import scoring
 from treelab.evaluate.inputs import truth_of

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelab.engine.arrays import Floats, Ints
+from treelab.engine import Floats, Ints
 from treelab.evaluate import any_model
 from treelab.evaluate.growth import pruned_in_steps
 from treelab.evaluate.samples import ALL, Rows

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from treelab.engine.arrays import Floats, Ints
+from treelab.engine import Floats, Ints
 
 
 class Rows:

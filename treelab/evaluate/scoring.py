@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from treelab.engine.arrays import BATCH_CELLS, Floats, Ints
+from treelab.engine import BATCH_CELLS, Floats, Ints
 from treelab.evaluate.any_model import check_probabilities
 from treelab.evaluate.inputs import positive_code
 from treelab.evaluate.samples import ALL, Resamples, Rows

@@ -13,7 +13,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from treelab import limits
-from treelab.engine.arrays import Ints
+from treelab.engine import Ints
 from treelab.models.checks import DATES, DURATIONS, NUMBERS, as_cells, check_paired, listed
 from treelab.models.columns import in_pandas
 from treelab.models.parameters import check_values, is_real, is_whole

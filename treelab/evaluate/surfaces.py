@@ -10,7 +10,7 @@ from math import prod
 import numpy as np
 import pandas as pd
 
-from treelab.engine.arrays import Floats, Ints
+from treelab.engine import Floats, Ints
 from treelab.engine.dependence import Axes, Blocks, grid_boxes, reached_leaves
 from treelab.models.columns import encode
 from treelab.models.fitted import Fitted, Term

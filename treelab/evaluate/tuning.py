@@ -9,7 +9,7 @@ import pandas as pd
 
 import treelab
 from treelab import limits
-from treelab.engine.arrays import Floats
+from treelab.engine import Floats
 from treelab.evaluate import grids
 from treelab.evaluate.growth import A_HAIR_OVER
 from treelab.evaluate.held_out import PRUNING, Candidate, Problem, held_out, out_of_bag

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from treelab.engine.arrays import Floats
+from treelab.engine import Floats
 from treelab.evaluate.growth import error_curve_on
 from treelab.evaluate.surfaces import surfaces
 from treelab.models.ensemble import Ensemble

@@ -7,8 +7,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from treelab.engine.arrays import BATCH_CELLS, Floats, Ints
+from treelab.engine import BATCH_CELLS, Floats, Ints
 from treelab.engine.boosting import AbsoluteLoss, Booster, LogLoss, SquaredLoss
+from treelab.engine.grow import Grower
+from treelab.engine.sampling import Draw
 from treelab.engine.table import Table
 from treelab.engine.trees import Trees
 from treelab.models.ensemble import Ensemble, by_round
@@ -111,9 +113,8 @@ class Boosting(Ensemble):
         loss = LogLoss(data.y, data.n_classes) if self.predicts_classes else kind(data.y)
         self._check_size(loss.n_scores * self._most_nodes(len(data.y)))
         seed = as_seed(self.random_state) if self.subsample < 1 else 0
-        return Booster(
-            table, loss, data.weight, row_sets, rates, stopping_rules(self), self.subsample, seed
-        )
+        grower = Grower(stopping_rules(self), Draw(table))
+        return Booster(grower, loss, data.weight, row_sets, rates, self.subsample, seed)
 
     def _advance(self, booster: Booster, rounds: int, tick: Tick) -> list[Trees]:
         nodes = booster.loss.n_scores * self._most_nodes(booster.table.n_rows)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from treelab.engine.arrays import Floats
+from treelab.engine import Floats
 
 # What pandas's `infer_dtype` calls them.
 NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}

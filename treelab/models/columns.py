@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from treelab import limits
-from treelab.engine.arrays import Floats
+from treelab.engine import Floats
 from treelab.engine.table import Points
 from treelab.models.checks import (
     DATES,

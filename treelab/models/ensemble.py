@@ -9,7 +9,7 @@ import pandas as pd
 
 import treelab
 from treelab import limits
-from treelab.engine.arrays import Floats
+from treelab.engine import Floats
 from treelab.engine.table import Points
 from treelab.models.estimator import Estimator, clone
 from treelab.models.fitted import Fitted

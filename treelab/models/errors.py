@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from treelab.engine.arrays import Bools, Floats
+from treelab.engine import Bools, Floats
 from treelab.engine.table import Points
 from treelab.models.fitted import Fitted, running_total
 from treelab.waiting import progress_bar

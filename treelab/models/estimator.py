@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from treelab.engine.arrays import Floats, Ints
+from treelab.engine import Floats, Ints
 from treelab.engine.table import Points
 from treelab.models.checks import check_paired
 from treelab.models.columns import Column, encode, matched

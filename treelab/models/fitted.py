@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treelab.engine import predict
-from treelab.engine.arrays import BATCH_CELLS, Bools, Floats
+from treelab.engine import BATCH_CELLS, Bools, Floats, predict
 from treelab.engine.boosting import probabilities
 from treelab.engine.table import Points
 from treelab.engine.trees import Trees

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from treelab import limits
-from treelab.engine.arrays import Floats, Ints
+from treelab.engine import Floats, Ints
 from treelab.engine.table import Points
 from treelab.models.estimator import Classifier, Estimator
 from treelab.models.training import Schema, Training

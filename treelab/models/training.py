@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_hashable
 
 from treelab import limits
-from treelab.engine.arrays import Bools, Floats, Ints
+from treelab.engine import Bools, Floats, Ints
 from treelab.engine.table import Points
 from treelab.models.checks import SIZEABLE, as_cells, as_floats, check_paired, listed
 from treelab.models.columns import Column, as_frame, in_order, in_pandas, read_columns
