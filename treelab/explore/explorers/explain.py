@@ -31,15 +31,14 @@ class ExplainExplorer(Explorer):
     max_rows = 600
 
     def make_controls(self) -> dict[str, Widget]:
-        data, tree = self.data, self.model("tree of depth 2", None, max_depth=6)
+        data, tree = self.data, self.model("tree of depth 2", "", max_depth=6)
         order = np.argsort(-tree.feature_importances_, kind="stable")[:MOST_STEPS]
-        names = [data.predictors[j] for j in order] if len(order) > 1 else []
+        names = [data.predictors[j] for j in order]
+        spare = {name: name for name in names if name and len(names) > 1}
         made = {
             "row": controls.slider("Row", 6 * len(data.y) // 10, 0, len(data.y) - 1),
             "kind": controls.choice("Model", "boosting", list(MODELS)),
-            "without": controls.choice(
-                "Leave out", None, {"(nothing)": None} | {name: name for name in names}
-            ),
+            "without": controls.choice("Leave out", "", {"(nothing)": ""} | spare),
         }
         if data.has_classes:
             classes = pd.Index(tree.classes_).tolist()
@@ -50,13 +49,13 @@ class ExplainExplorer(Explorer):
         if click.panel == 0 and click.customdata is not None:
             self.controls["row"].value = int(click.customdata)
 
-    def model(self, kind: str, without: str | None, **changes: Any) -> Any:
+    def model(self, kind: str, without: str, **changes: Any) -> Any:
         data, (regressor, classifier, settings) = self.data, MODELS[kind]
         model = (classifier if data.has_classes else regressor)(**settings | changes)
-        X = data.X if without is None else data.X.drop(columns=without)
+        X = data.X.drop(columns=without) if without else data.X
         return self.remember((repr(model), without), lambda: model.fit(X, data.y))
 
-    def draw(self, row: int, kind: str, without: str | None, target: Any = None) -> View:
+    def draw(self, row: int, kind: str, without: str, target: Any = None) -> View:
         data, model = self.data, self.model(kind, without)
         predicted = self.remember((kind, without, target), lambda: self.predicted(model, target))
         explanation = tl.explain(model, data.X.iloc[[row]], target)
