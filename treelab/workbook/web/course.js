@@ -2,6 +2,7 @@
 // see `state` in course.py. The site's source is a recording, and the deck's is Python itself.
 
 const PHONE = 640; // Below this many pixels, a figure's panels go one under another.
+const LEAST_SCALE = 0.7; // Rather than shrink any further, a figure scrolls.
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
 // Reads a file that recording.py wrote.
@@ -86,7 +87,18 @@ function stacked(frame, room) {
     return [0, width, end, (end += Math.min(cell[3] - cell[2], most))];
   });
   rearrange(figure, cells);
-  return { ...frame, figure: JSON.stringify(figure), width, leastScale: 1 };
+  cells.forEach((_, i) => {
+    const [xaxis, yaxis, scene] = ["xaxis", "yaxis", "scene"].map((name) => part(name, i));
+    if (scene) scene.aspectratio = { x: 0.75, y: 0.75, z: 0.65 };
+    if (i && yaxis?.showticklabels === false && `${yaxis.range}` === `${layout.yaxis?.range}`) {
+      // It had been reading its neighbour's labels.
+      Object.assign(yaxis, layout.yaxis, { domain: yaxis.domain, anchor: yaxis.anchor });
+      [yaxis.showticklabels, xaxis.domain[0]] = [true, layout.xaxis.domain[0]];
+    }
+  });
+  for (const note of layout.annotations ?? []) if (note.name?.startsWith("title")) note.x = 0.01;
+  const notes = `${frame.notes} ${LEAST_SCALE * width > room ? "Swipe to see the rest." : ""}`.trim();
+  return { ...frame, figure: JSON.stringify(figure), width, notes, leastScale: 1 };
 }
 
 // A figure on a slide takes all the height that is left, once it is magnified to fill the width.
@@ -154,7 +166,7 @@ function bringToLife(place) {
     const { width, height, meta } = JSON.parse(frame.figure).layout;
     const most = place.matches(".treelab-large") ? place.clientHeight / height : 1;
     if (width < meta?.width) Object.assign(el.style, { maxWidth: `${width * most}px`, margin: "auto" });
-    el.style.minWidth = `${0.7 * frame.width}px`; // Rather than shrink any further, it scrolls.
+    el.style.minWidth = `${LEAST_SCALE * frame.width}px`;
     scroller.scrollLeft ||= (el.offsetWidth - room) / 2; // A tree's root is in the middle.
     live.show(frame);
   }
