@@ -19,7 +19,8 @@ from treelab.workbook.lecture import script
 TREELAB = [sys.executable, "-m", "treelab"]
 # The least size of a label on the screen, and the share of the screen that the figure reaches.
 MEASURE = """figure => {
-    const { width, bottom } = figure.getBoundingClientRect();
+    const { width } = figure.getBoundingClientRect();
+    const { bottom } = figure.parentNode.getBoundingClientRect(); // What is below it is cut off.
     const labels = [...figure.querySelectorAll("text")].filter((label) => label.textContent);
     const least = Math.min(...labels.map((label) => parseFloat(getComputedStyle(label).fontSize)));
     return [(least * width) / figure.offsetWidth, width / innerWidth, bottom / innerHeight];

@@ -35,7 +35,8 @@ function recorded({ frames, order, start, splits, buttons }) {
 }
 
 function served({ url }) {
-  return async (action) => (await fetch(url, { method: "POST", body: JSON.stringify(action) })).json();
+  return async (action) =>
+    (await fetch(url, { method: "POST", body: JSON.stringify(action) })).json();
 }
 
 // Gives each panel a new cell, [left, right, top, bottom], and keeps its margins in pixels.
@@ -53,7 +54,9 @@ function rearrange({ data, layout }, cells) {
     const [xaxis, yaxis, scene] = ["xaxis", "yaxis", "scene"].map((name) => layout[name + n]);
     if (scene) scene.domain = { x: scene.domain.x.map(x), y: scene.domain.y.map(y) };
     else [xaxis.domain, yaxis.domain] = [xaxis.domain.map(x), yaxis.domain.map(y)];
-    const traces = data.filter((trace) => [`x${n}`, `scene${n}`].includes(trace.xaxis ?? trace.scene));
+    const traces = data.filter((trace) =>
+      [`x${n}`, `scene${n}`].includes(trace.xaxis ?? trace.scene),
+    );
     const bars = traces.map((trace) => trace.marker?.colorbar ?? trace.colorbar).filter(Boolean);
     const title = layout.annotations?.find(({ name }) => name === `title${n}`);
     for (const bar of bars) {
@@ -97,7 +100,8 @@ function stacked(frame, room) {
     }
   });
   for (const note of layout.annotations ?? []) if (note.name?.startsWith("title")) note.x = 0.01;
-  const notes = `${frame.notes} ${LEAST_SCALE * width > room ? "Swipe to see the rest." : ""}`.trim();
+  const notes =
+    `${frame.notes} ${LEAST_SCALE * width > room ? "Swipe to see the rest." : ""}`.trim();
   return { ...frame, figure: JSON.stringify(figure), width, notes, leastScale: 1 };
 }
 
@@ -147,7 +151,9 @@ function playButton(slider, move) {
 function bringToLife(place) {
   const settings = JSON.parse(place.dataset.source);
   const source = settings.url ? served(settings) : recorded(settings);
-  const [bar, scroller, el] = ["treelab-controls", "scroller", ""].map((className) => make("div", { className }));
+  const [bar, scroller, el] = ["treelab-controls", "scroller", ""].map((className) =>
+    make("div", { className }),
+  );
   const live = liveFigure(el, Plotly, settings.clickable ? (click) => act({ click }) : null);
   Object.assign(el.querySelector(".figure"), { role: "img", ariaLabel: place.textContent });
   scroller.append(el);
@@ -165,7 +171,8 @@ function bringToLife(place) {
     } else if (room < PHONE) frame = stacked(frame, room);
     const { width, height, meta } = JSON.parse(frame.figure).layout;
     const most = place.matches(".treelab-large") ? place.clientHeight / height : 1;
-    if (width < meta?.width) Object.assign(el.style, { maxWidth: `${width * most}px`, margin: "auto" });
+    if (width < meta?.width)
+      Object.assign(el.style, { maxWidth: `${width * most}px`, margin: "auto" });
     el.style.minWidth = `${LEAST_SCALE * frame.width}px`;
     scroller.scrollLeft ||= (el.offsetWidth - room) / 2; // A tree's root is in the middle.
     live.show(frame);
@@ -191,7 +198,8 @@ function bringToLife(place) {
       }
       if (!updates) {
         updates = state.controls.map((control) => addControl(bar, control, act));
-        const button = (press) => make("button", { textContent: press, onclick: () => act({ press }) });
+        const button = (press) =>
+          make("button", { textContent: press, onclick: () => act({ press }) });
         bar.append(...state.buttons.map(button));
       }
       updates.forEach((update, i) => update(state.controls[i], !waiting.length));

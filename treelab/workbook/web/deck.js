@@ -15,6 +15,12 @@ function answer(fragment, open) {
   fragment.parentNode.querySelector(".right")?.toggleAttribute("open", open);
 }
 
+// A figure first drawn in the overview was measured at the wrong size.
+Reveal.on("overviewhidden", () => dispatchEvent(new Event("resize")));
+
 // A control that kept the focus after a drag would take the arrow keys.
 addEventListener("change", ({ target }) => target.blur());
-addEventListener("click", ({ target, detail }) => detail && target.closest("input, button, summary")?.blur());
+addEventListener(
+  "click",
+  ({ target, detail }) => detail && target.closest("input, button, summary")?.blur(),
+);
