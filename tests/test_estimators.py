@@ -68,7 +68,7 @@ def test_an_interrupted_fit_leaves_the_model_as_it_was(kind, monkeypatch):
     model = small(kind).fit(X, y)
     before = numbers(model, X)
 
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(Frontier, "children", interrupt)
