@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 import treelab as tl
-from tools.lab import PATIENCE, NoBrowserError, open_browser
+from tools.lab import PATIENCE
 from treelab.exercises import find
 from treelab.workbook.lecture import script
 
@@ -29,12 +29,12 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 
 @pytest.fixture
-def visit():
+def visit(chromium):
     """Open a page. A console error, or a request beyond the page's own folder, fails the test."""
     problems = []
 
     def open_page(address, width, height):
-        page = browser.new_page(viewport={"width": width, "height": height})
+        page = chromium.new_page(viewport={"width": width, "height": height})
         page.set_default_timeout(PATIENCE * 1000)
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("console", lambda said: said.type == "error" and problems.append(said.text))
@@ -43,11 +43,9 @@ def visit():
         page.goto(address)
         return page
 
-    try:
-        with open_browser() as browser:
-            yield open_page
-    except NoBrowserError as error:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+    yield open_page
+    for context in chromium.contexts:
+        context.close()
     assert problems == []
 
 
