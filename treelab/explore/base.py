@@ -220,9 +220,8 @@ class Explorer:
         buttons = widgets.HBox(list(self.buttons.values())).add_class("treelab-buttons")
         bar = widgets.HBox([*self.controls.values(), buttons]).add_class("treelab-controls")
         unloaded = widgets.HTML(UNLOADED).add_class("treelab-unloaded")  # The figure hides it.
-        self.widget = widgets.VBox([bar, Canvas(self._live), unloaded]).add_class(
-            "treelab-explorer"
-        )
+        parts = [bar, Canvas(self._live), unloaded]
+        self.widget = widgets.VBox(parts).add_class("treelab-explorer")
 
     def _type(self, place: int, text: str) -> str:
         """Take what was typed beside a slider, and say what it must now read."""

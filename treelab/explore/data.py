@@ -55,8 +55,8 @@ class Data:
 
     def __init__(self, wants: Any, X: Any, y: Any, groups: Any, outcome: Outcome | None) -> None:
         """`wants` is the explorer, whose class attributes say what it can draw."""
-        if (X is None) != (y is None):
-            raise ValueError("Give an explorer both X and y, or neither to see the lesson's data.")
+        if (X is None) != (y is None) or (X is None and groups is not None):
+            raise ValueError("Give an explorer both X and y, or nothing to see the lesson's data.")
         if outcome not in (None, "number", "class"):
             raise ValueError(f'outcome must be "number" or "class", not {outcome!r}.')
         self.notes: list[str] = []
@@ -67,7 +67,7 @@ class Data:
         if self.is_lesson:
             lesson = wants.lesson_data
             self._run(f"data = {lesson.code}")
-            self.target, self.groups = lesson.target, groups or lesson.groups
+            self.target, self.groups = lesson.target, lesson.groups
             self.predictors = lesson.predictors or list(self.table.columns.drop(self.target))
         else:
             self._take(X, y, groups, outcome)
