@@ -179,6 +179,12 @@ def test_what_is_typed_is_used_or_else_changes_nothing(typed, value):
     assert (slider.value, slider.label) == (value, f"{value:,}" if value else "off")
 
 
+def test_a_menu_set_back_to_none_shows_that_option():
+    menu = controls.choice("Leave out", "a", {"nothing": None, "a": "a"})
+    controls.put(menu, None)
+    assert (menu.index, menu.label, menu.value) == (0, "nothing", None)
+
+
 def test_log_sliders_hold_real_round_values_and_take_any_other():
     rate, trees = controls.log_slider("λ", 0.1, 0.01, 1), controls.log_int_slider("B", 30, 1, 1000)
     assert [value for _, value in rate.options][:7] == [0.01, 0.015, 0.02, 0.03, 0.05, 0.07, 0.1]

@@ -20,10 +20,11 @@ READINGS = """explorer => [...explorer.querySelectorAll(".widget-readout, select
 MATCHES = f"""([explorer, readings, frame]) => {{
     const places = (data) => data.map(({{ x, y, z }}) => [x, y, z].map((a) => a?.bdata ?? a));
     const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+    const drawn = explorer.querySelector(".figure").data;
     return same(({READINGS})(explorer), readings)
         && explorer.querySelector(".sentence").textContent === frame.sentence.join("")
         && explorer.querySelector("pre").textContent === frame.code
-        && same(places(explorer.querySelector(".figure").data), places(JSON.parse(frame.figure).data));
+        && same(places(drawn), places(JSON.parse(frame.figure).data));
 }}"""
 expect.set_options(timeout=1000 * PATIENCE)
 
@@ -91,7 +92,7 @@ def test_the_figure_matches_controls_that_are_typed_into_dragged_and_reset(lab, 
             assert_matches(**{key: value})
             options = twin.options()[key]
             end = 0 if control.index else len(options) - 1
-            lab.slide(shown, 1.01 if end else -0.01)
+            lab.slide(shown, 1.1 if end else -0.1)
             assert_matches(**{key: options[end][1]})
         elif others := [i for i, (_, value) in enumerate(options) if value != control.value]:
             if controls.kind(control) == "menu":
@@ -110,7 +111,7 @@ def test_typing_counts_once_the_hand_moves_on_or_else_is_put_back(lab):
     explorer = find(lab, "boosting")
     B, _, rate = explorer.locator(".widget-slider").all()
     lab.type(rate, "0.01")
-    lab.slide(B, 1.01)
+    lab.slide(B, 1.1)
     says(explorer, "After 1,000 trees")
     expect(explorer.locator("pre")).to_contain_text("learning_rate=0.01")
     lab.type(B, "300\n")

@@ -15,10 +15,23 @@ COARSE_STEPS = (1, 1.5, 2, 3, 5, 7)
 NUMBER = re.compile(r"[-+]?([1-9]\d{0,2}(,\d{3})+(\.\d*)?|\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
-class StepSlider(widgets.SelectionSlider):
-    """A slider over listed values. Any other number may be set or typed, up to its ends."""
+class _Listed:
+    """To ipywidgets, None means that nothing is chosen. Here it is an option like any other."""
 
     options: tuple[tuple[str, Any], ...]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "index" and value is None:
+            value = _position(None, self.options)
+        super().__setattr__(name, value)
+
+
+class Menu(_Listed, widgets.Dropdown):
+    pass
+
+
+class StepSlider(_Listed, widgets.SelectionSlider):
+    """A slider over listed values. Any other number may be set or typed, up to its ends."""
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "value" and isinstance(value, int | float) and (numbers := self._numbers()):
@@ -31,8 +44,6 @@ class StepSlider(widgets.SelectionSlider):
                 with self.hold_sync():  # New options move the handle, which must not be seen.
                     self.options = (*self.options[:place], *_named([value]), *self.options[place:])
                     self.index = place
-        if name == "index" and value is None:  # ipywidgets takes a step of None for no choice.
-            value = _position(None, self.options)
         super().__setattr__(name, value)
 
     def type(self, text: str) -> None:
@@ -109,7 +120,7 @@ def log_slider(label: str, value: float, low: float, high: float) -> StepSlider:
 def choice(label: str, value: Any, options: Sequence[Any] | Mapping[str, Any]) -> widgets.Dropdown:
     """One of a few values. A mapping gives the words to show for each."""
     named = _named(options)
-    return widgets.Dropdown(options=named, index=_position(value, named), description=label)
+    return Menu(options=named, index=_position(value, named), description=label)
 
 
 def checkbox(label: str, value: bool = False) -> widgets.Checkbox:

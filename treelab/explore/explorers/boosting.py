@@ -68,8 +68,9 @@ class BoostingExplorer(Explorer):
             elif shown:
                 yield None
 
-    def prepare(self, B: int, d: int, learning_rate: float, **_: Any) -> Iterator[object]:
+    def prepare(self, **values: Any) -> Iterator[object]:
         """Fit the settings that one slider can reach, the nearest first."""
+        B, d, learning_rate = values["B"], values["d"], values["learning_rate"]
         if B < AHEAD_TREES or not self.data.is_small:
             return
         rates = self.controls["learning_rate"]

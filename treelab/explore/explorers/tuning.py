@@ -168,9 +168,9 @@ def joined(parts: list[Any], grid: grids.Grid) -> Any:
     """The results for parts of a grid as one, with blank scores for the rest."""
     whole, cells = copy(parts[0]), grids.candidates(grid)
     scores = pd.DataFrame(cells).merge(pd.concat([part.results for part in parts]), how="left")
-    best = scores.loc[scores["mean"].idxmin()]
+    best = scores.iloc[(place := scores["mean"].argmin())]
     near = scores[scores["mean"] <= best["mean"] + best["std_error"]].sort_values("mean")
     whole.grid, whole.results = grid, scores
-    whole.best_params, whole.best_score = cells[best.name], best["mean"]
+    whole.best_params, whole.best_score = cells[place], best["mean"]
     whole.one_se_params = min((cells[i] for i in near.index), key=grids.complexity)
     return whole
