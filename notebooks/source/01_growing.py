@@ -58,8 +58,8 @@ tl.check("leaf_constant", answer)
 #
 # ### Exercise: the RSS of a node
 #
-# `y` is a numpy array of outcomes. Return their RSS, as one number. Arithmetic on an array
-# acts on every item: `y - 4` gives the residuals above, and `y.mean()` and `y.sum()` give one number.
+# `y` is a numpy array of outcomes. Return their RSS, as one number. Arithmetic on an array acts on
+# every item, as in `y - 1` or the square `y ** 2`. `y.mean()` and `y.sum()` give one number.
 
 
 # %%
@@ -108,7 +108,7 @@ tl.check("gain_by_hand", gain)
 
 # %%
 short = x < 185
-print(short, "picks", y[short], "and leaves", y[~short])
+print(short, "picks", y[short], "and not", y[~short])
 
 # %% [markdown]
 # `x` and `y` are arrays of the same length, and at least one row falls on each side. Return the gain,
@@ -253,8 +253,8 @@ toy_tree = {
 
 # %% [markdown]
 # A function that calls itself is **recursive**. It needs a case so simple that it can answer at
-# once, and every other case must hand on a smaller problem. Here is one that counts leaves. It
-# prints each call, indented by its depth.
+# once, and every other case must hand on a smaller problem. This one counts leaves, and prints each
+# call, indented by its depth. `isinstance(tree, dict)` is true at a split.
 
 
 # %%
@@ -278,7 +278,8 @@ count_leaves(toy_tree)
 #
 # Growing has the same shape. `X` and `y` are as before, and `depth` is how many more questions may be
 # asked. A leaf is the unrounded mean of `y`. Each side of a split is a tree grown on that side's own
-# rows, with one question fewer: `X[left]` and `y[left]` are the rows of the left side.
+# rows, with one question fewer: `X[left]` and `y[left]` are the left side's, and `~left` picks the
+# right's.
 
 
 # %%
@@ -304,8 +305,7 @@ tl.check("grow_tree", grow_tree)
 # ### Exercise: predict (optional)
 #
 # `tree` is a number or a dict, as above, and `row` is a dict such as `{"flipper": 200}`. Follow the
-# row's answers down to a leaf, and return its number. `isinstance(tree, dict)` tells a split from a
-# leaf.
+# row's answers down to a leaf, and return its number.
 
 
 # %%
@@ -339,7 +339,7 @@ tree.plot(row={"flipper_length_mm": 220, "bill_length_mm": 45}, limits=colour_ra
 # mean of the 35 penguins in that leaf.
 #
 # Each question cuts a region in two, parallel to an axis. So the six leaves are also six rectangles,
-# and the prediction is flat within each. This is called *stratifying the feature space*.
+# and the prediction is flat within each. Textbooks call this *stratifying the predictor space*.
 
 # %%
 tl.plot_partition(tree, X, mass, diagram=True, limits=colour_range, height=400)
@@ -356,15 +356,14 @@ tl.plot_partition(tree, X, mass, diagram=True, limits=colour_range, height=400)
 tree.rules()
 
 # %% [markdown]
-# To compare your own tree with this one, add a cell and run `grow_tree(X, mass.to_numpy(), 2)`. It
-# should ask the same questions as the top two levels.
+# To compare your own tree, add a cell and run `grow_tree(X, mass.to_numpy(), 2)`. It should ask the
+# same top three questions.
 #
 # ### Question: is greedy best?
 #
 # The method is **greedy**: it takes the best split now, and never goes back.
 #
-# **Predict.** Does the greedy tree with
-# three leaves have the least training RSS of all trees with three leaves?
+# **Predict.** Of all trees with three leaves, has the greedy one the least RSS?
 #
 # OPTIONS greedy_is_best
 
@@ -398,8 +397,8 @@ tl.explore.grow()
 # %% [markdown]
 # ## 1.6 Categories (optional)
 #
-# Species has no order, so there is no cutoff to scan. A split on a category sends a *set* of its
-# levels left and the others right. It needs no dummy variables.
+# Species has no order, so there is no cutoff to scan. A split on a category sends some of its values,
+# or **levels**, left and the others right. It needs no dummy variables.
 #
 # ### Question: counting splits (optional)
 #
@@ -473,9 +472,8 @@ large.plot()
 
 # %% [markdown]
 # With 27 leaves the diagram no longer fits the page: the lower branches are folded into dots, which
-# you can hover over. You could no longer explain this tree to a biologist. It does fit these penguins
-# more closely, but whether it would *predict* better is another matter, and the subject of the next
-# lesson.
+# you can hover over. You could no longer explain this tree to a biologist. It fits these penguins
+# more closely, but would it *predict* better? That is the next lesson.
 
 # %% [markdown]
 # ## Recap

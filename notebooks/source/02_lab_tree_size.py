@@ -1,8 +1,8 @@
 # %% [markdown]
 # # 2. Lab: error against tree size
 #
-# How large should a tree be? A plot of training error against tree size starts to answer
-# this. You will build that plot in three steps, then find out what it hides.
+# How large should a tree be? You will plot training error against tree size, in three steps, then
+# find out what that plot hides.
 #
 # **By the end you can**
 #
@@ -68,8 +68,8 @@ tl.check("training_curve_shape", answer)
 # %% [markdown]
 # One leaf predicts the overall mean, so its RMSE is the standard deviation of the masses, 820 g. The
 # first split alone brings that to 470 g, and no later one gains nearly as much. Judged by training
-# error, the largest tree is the best. But the rows that mark the tree are the rows that it learned
-# from. Look for those two numbers in the plot that you now build.
+# error, the largest tree is the best. But we are scoring it on the rows that it learned from. Look
+# for those two numbers in the plot that you now build.
 #
 # ### Exercise: step 1, one point
 #
@@ -254,7 +254,7 @@ figure([panel(2), panel(8), panel(64)], height=360)
 #
 # $$\text{test MSE} = \text{bias}^2 + \text{variance} + \text{noise},$$
 #
-# where the noise, 1 here, is beyond any model. Here are the other two, averaged along the grid.
+# where the noise, the points' variance about the wave, is beyond any model. Here are the other two.
 
 # %%
 leaves = [1, 2, 4, 8, 16, 32, 64]
@@ -309,7 +309,7 @@ for mindev, leaf_size in [(0.01, 5), (0.001, 5), (1e-6, 5), (0, 5), (0, 1)]:
 # %% [markdown]
 # All 53 leaves were stopped by the minimum leaf size. The tree still misses its own training rows by
 # 203 g, so it is far from fully grown. Many packages set such a minimum without telling you.
-# When a setting seems to do nothing, look for another that binds first.
+# When a setting seems to do nothing, look for another that stops the tree first.
 #
 # ## 2.5 The full tree (optional)
 #
@@ -419,7 +419,7 @@ tl.check("read_your_plot", caption)
 #
 # - Training error never rises as a tree grows, so it cannot tell you when to stop.
 # - Test error falls and then rises: bias on the left of the dip, variance on the right.
-# - The rule that stops a tree may be a default that you never set. `nodes_` says which it was.
+# - The rule that stops a tree may not be the one you changed. `nodes_` says which it was.
 # - A full tree memorises its training rows, much as 1-nearest-neighbour does.
 
 # %%

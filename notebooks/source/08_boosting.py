@@ -34,8 +34,8 @@ toy
 
 # %% [markdown]
 # Now fit a **stump**, a tree with one split, to the residuals instead of to $y$. It is a *weak
-# learner*: better than nothing, but not by much. We trust it only partly, and add half of its
-# prediction to ours.
+# learner*: too simple to do well alone. We trust it only partly, and add half of its prediction to
+# ours.
 
 # %%
 toy["stump"] = tl.TreeRegressor(max_depth=1).fit(toy[["x"]], toy["residual"]).predict(toy)
@@ -49,8 +49,8 @@ toy
 #
 # ### Exercise: the second round, by hand
 #
-# Find the best stump for the column `new residual`, and add half of it to `prediction`. Give the
-# four new predictions as a list.
+# Find the best stump for the column `new residual`, and add half of it to `prediction`. List the four
+# new predictions, unrounded.
 
 # %%
 # BEGIN SOLUTION: after_two = ...
@@ -59,7 +59,8 @@ after_two = [5.5 - 1.75, 5.5 - 1.75, 5.5 + 1.75, 11.5 + 1.75]
 tl.check("second_round", after_two)
 
 # %% [markdown]
-# That is the whole algorithm. Start with $\hat f(x) = \bar y$, and for $b = 1, \dots, B$:
+# That is the whole algorithm. The share that we add, a half so far, is the **learning rate**
+# $\lambda$. Start the model $\hat f$ at the mean, $\bar y$, and in each round $b = 1, \dots, B$:
 #
 # 1. work out the residuals, $r_i = y_i - \hat f(x_i)$;
 # 2. fit a tree $\hat f^b$ of depth $d$ to them;
@@ -71,8 +72,8 @@ tl.check("second_round", after_two)
 #
 # ### Exercise: one step
 #
-# `X` is a DataFrame; `y` and `predicted` are arrays with a value for each of its rows. Return the
-# array of predictions after one more round. Use `tl.TreeRegressor` for the tree.
+# `X` is a DataFrame; `y` and `predicted` are arrays with a value for each of its rows. Return a new
+# array: the predictions after one more round, with a `tl.TreeRegressor` of depth `d`.
 
 
 # %%
@@ -89,9 +90,9 @@ tl.check("boost_step", boost_step)
 # %% [markdown]
 # ### Exercise: the loop
 #
-# A model must also predict rows that it was not trained on. Start from the mean of `y`, boost for
-# `B` rounds on `X` and `y`, and return an array of predictions for the DataFrame `X_new`. So keep
-# two running predictions, and let each tree add to both.
+# A model must also predict rows that it was not trained on. Boost on `X` and `y`, and return
+# predictions for the DataFrame `X_new`. Each tree must add to both running predictions, so copy from
+# `boost_step`; do not call it.
 
 
 # %%
@@ -176,11 +177,10 @@ answer = "c"
 tl.check("smaller_steps", answer)
 
 # %% [markdown]
-# The explorer has a slider for each of $B$, $d$ and $\lambda$. On the left is the model's
-# prediction, with the training penguins coloured by their true mass. In the middle are their
-# residuals, orange where a penguin is heavier than predicted and purple where it is lighter, over
-# the leaves of the tree that comes next. On the right are the errors; the ring marks the least test
-# error, and a click on that panel sets $B$.
+# On the explorer's left is the model's prediction, with the training penguins coloured by their true
+# mass. In the middle are their residuals, orange where a penguin is heavier than predicted and purple
+# where it is lighter, over the leaves of the tree that comes next. On the right are the errors; the
+# ring marks the least test error, and a click on that panel sets $B$.
 
 # %%
 tl.explore.boosting()
@@ -222,8 +222,8 @@ tl.check("best_rounds", best_rounds)
 
 # %% [markdown]
 # Cross-validation does the same with ten sets of validation rows. The test rows play no part, yet
-# it finds the same valley. (A quicker way is to stop as soon as the validation error stops falling:
-# that is `n_iter_no_change`, in lesson 12.)
+# it finds the same valley. (Lesson 12 has a quicker way: stop once the validation error stops
+# falling.)
 
 # %%
 tl.tune(tl.BoostingRegressor(), {"n_estimators": range(10, 151, 10)}, train[two], mass)
@@ -270,19 +270,19 @@ riders_by_hour(d=3)
 # %% [markdown]
 # A stump involves one predictor, so a sum of stumps is an **additive** model. It could at most shift
 # the curve for days off (`workingday = 0`), and here even that does not help: the two coincide, with
-# a rush hour on Sundays. A tree of depth $d$ can combine up to $d$ predictors, so $d$ limits the order of
-# the **interactions** that the model can express.
+# a rush hour on Sundays. For the hour's effect to depend on the day, an **interaction**, one tree
+# must ask about both. Depth $d$ lets up to $d$ predictors interact.
 #
 # ## 8.5 Boosting is gradient descent
 #
-# Why residuals? Think of the $n$ predictions $f_i = \hat f(x_i)$ as numbers that we are free to
-# adjust, so as to reduce a loss. For squared error,
+# Why residuals? Think of the $n$ predictions $f_i = \hat f(x_i)$ as numbers that we may adjust to
+# reduce a **loss**, a total penalty for the misses. For squared error, it and minus its slope are
 #
 # $$L = \tfrac12 \sum_i (y_i - f_i)^2, \qquad -\frac{\partial L}{\partial f_i} = y_i - f_i.$$
 #
 # The residuals are the **negative gradient**: each says which way is downhill for its row, and how
-# steeply. Below, each of the four rows of section 8.1 has a bowl, its own loss, with the bottom at its
-# $y$. All four start at the mean, 7. The arrows are our first round of boosting.
+# steeply. Below, each row of section 8.1 has a bowl, its own loss, lowest at its $y$. All four start
+# at the mean, 7. The arrows are our first round; two end at one point.
 
 # %%
 f = np.linspace(-1, 18, 191)
@@ -300,11 +300,11 @@ print("Total loss: {:.1f} before, {:.1f} after".format(*losses.sum(axis=0)))
 descent.update_traces(line_width=1.5, selector={"mode": "lines"}).update_yaxes(range=[-2, 46])
 
 # %% [markdown]
-# Plain gradient descent would move every row down its own slope, by $\lambda r_i$. But that says nothing
-# about any new $x$, so boosting moves along the *tree* that comes closest to those slopes. A stump has
-# only two steps to give. The steepest row gets one to itself, and the other three share the other,
-# which even pushes the row with $y = 8$ uphill. The total falls all the same, and a later tree will
-# come back for that row. Seen this way, boosting works for any loss that has a slope.
+# Plain **gradient descent** moves every row down its own slope, by $\lambda r_i$. But that says
+# nothing about any new $x$, so boosting moves along the *tree* that comes closest to those slopes. A
+# stump has only two steps to give. The steepest row gets one to itself, and the other three share the
+# other, which even pushes the row with $y = 8$ uphill. The total falls all the same, and a later tree
+# will come back for that row. Seen this way, boosting works for any loss that has a slope.
 #
 # ### Question: another loss
 #
@@ -332,8 +332,9 @@ tl.check("absolute_loss", answer)
 #
 # ### Exercise: the gradient of the log loss
 #
-# Differentiate the right-hand form with respect to $f$. Given an array `y` of 0s and 1s and an
-# array of scores, return $-\partial L / \partial f$ for each row: what the next tree is fitted to.
+# Differentiate the right-hand form with respect to $f$. Given arrays of `y` (0s and 1s) and of
+# scores, return each row's $-\partial L / \partial f$, the next tree's target. `np.exp(score)` gives
+# $e^f$.
 
 
 # %%
@@ -349,8 +350,7 @@ tl.check("log_loss_residuals", log_loss_residuals)
 
 # %% [markdown]
 # With three species there are three scores, and each round grows a tree for each. (treelab also
-# divides each leaf's step by the loss's curvature there, which is Newton's method.) The explorer
-# takes any `X` and `y`, so we can hand it the species.
+# rescales each leaf's step, by Newton's method.)
 
 # %%
 penguins = tl.datasets.penguins().dropna()
@@ -391,8 +391,8 @@ print(", ".join(f"{name} {curve[-1]:.2f}" for name, curve in curves.items()))
 tl.plot_lines(curves, x=range(1, 501), x_title="trees, B", y_title="test RMSE (MPa)", log_x=True)
 
 # %% [markdown]
-# Boosting starts far behind, draws level after a few dozen trees, and goes on to win. The 500
-# rounds that would overfit the penguins do no harm here: no setting suits every table.
+# Boosting starts far behind, draws level at about 60 trees, and goes on to win. The 500 rounds that
+# would overfit the penguins do no harm here: no setting suits every table.
 #
 # ### Question: which would you use?
 #

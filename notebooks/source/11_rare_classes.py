@@ -143,9 +143,8 @@ tl.plot_precision_recall(y_test, proba)
 #
 # ## 11.3 A threshold from costs
 #
-# Which threshold should the bank use? The data cannot say. That depends on what a call costs and
-# what a sale is worth, so you have to ask. Suppose that **a call costs €1** and **a subscription
-# earns €8**.
+# Which threshold should the bank use? The data cannot say. You must ask what a call costs and what a
+# sale is worth. Suppose that a call's **cost** is €1, and a subscription's **gain** is €8.
 #
 # Take a client who subscribes with probability $p$. Not calling earns nothing. Calling earns $8p - 1$
 # on average, which is more than nothing once $p$ passes 1/8. In general, act when
@@ -269,8 +268,7 @@ print(f"AP on the test rows:             {tl.average_precision(y_test, proba):.2
 # %% [markdown]
 # The fitted rows flatter the model, and the out-of-fold ones do not. The explorer works on such
 # probabilities. One threshold gives one confusion matrix, one point on the precision-recall curve,
-# and one point on the curve of profit, whose axis is logarithmic. A click on either curve moves the
-# threshold there.
+# and one point on the curve of profit. Click either curve to move the threshold there.
 
 # %%
 tl.explore.threshold()
@@ -357,8 +355,8 @@ tl.plot_calibration(y_test, both, bins=5)
 
 # %% [markdown]
 # The whiskers reach one standard error each way. The plain model keeps close to the diagonal, which
-# is why cost / gain worked. The weighted one lies far below it: it describes a world in which half of
-# all clients subscribe. See what happens if we use both remedies at once.
+# is why cost / gain worked. The weighted one says 0.5 where about one in nine subscribe: it describes
+# a world in which half of all clients subscribe. See what happens if we use both remedies at once.
 
 # %%
 report({"plain, threshold 1/8": proba >= 1 / 8, "weighted, threshold 1/8": weighted_proba >= 1 / 8})
@@ -417,13 +415,14 @@ tl.check("report_to_the_bank", advice)
 # %% [markdown]
 # ## 11.8 Calibration by hand (optional)
 #
-# The plot in section 11.6 takes only a sort and some means.
+# Section 11.6's plot is only a sort and some means.
 #
 # ### Exercise: a calibration table
 #
-# Sort the rows from the lowest probability to the highest, and cut them into `groups` parts with
-# `np.array_split`. Return a list with a pair for each part: its mean probability, then its share of
-# positives. `actual` and `proba` are arrays as before, and no two probabilities are equal.
+# `np.argsort(proba)` lists the rows' positions, lowest probability first. Cut it with
+# `np.array_split(positions, groups)`. Return a list with a pair for each part: its mean probability,
+# then its share of positives. `actual` and `proba` are arrays as before, and no two probabilities are
+# equal.
 
 
 # %%

@@ -2,8 +2,8 @@
 # # 12. Boosting in practice
 #
 # This lesson goes beyond the lecture. [Lesson 8](08_boosting.ipynb) gave boosting in three steps.
-# Here is where the idea came from, what people add to it on real tables, and how to answer someone
-# who asks why the model said what it said.
+# Here is where the idea came from, what people add to it on real tables, and how to explain a
+# prediction.
 #
 # **By the end you can**
 #
@@ -96,7 +96,7 @@ tl.check("same_tree_again", answer)
 #
 # **Predict.** We tell a penguin's sex from its bill depth and its mass. Males are mostly heavier
 # and deeper-billed than the females of their species, but the two overlap. After 200 rounds, which
-# penguins weigh most?
+# rows have the largest $w_i$?
 #
 # OPTIONS heavy_rows
 
@@ -107,9 +107,9 @@ answer = "b"
 tl.check("heavy_rows", answer)
 
 # %% [markdown]
-# On the left is one round's tree, and each dot's area is the weight that this tree was given. A dot
-# on the other class's colour is a mistake, and will grow. In the middle is the vote of all the
-# trees so far, paler where they disagree.
+# Drag $B$ to 200. On the left is that round's tree, and each dot's area is its row's weight. A dot on
+# the other class's colour is a mistake, and will grow. In the middle is the vote of all the trees so
+# far, paler where they disagree.
 
 # %%
 tl.explore.adaboost()
@@ -125,7 +125,7 @@ tl.explore.adaboost()
 # that after a **New split** or two?
 #
 # The weight gathers on rows that lie among the other class, and a row with a wrong label is just
-# such a row. AdaBoost turned out to be lesson 8's boosting with the loss $e^{-yf}$, for $y = \pm 1$,
+# such a row. AdaBoost is lesson 8's boosting with the loss $e^{-yf}$, for $y = \pm 1$ and a vote $f$,
 # which punishes a confident mistake exponentially. Today's libraries use the gentler log loss.
 #
 # ## 12.2 Knowing when to stop
@@ -314,8 +314,9 @@ by_order.round()
 #
 # ### Exercise: Shapley values
 #
-# Write it for any model. `worth(told)` gives the prediction when told a list of predictors, and
-# `names` lists them all. Return a dict with each name's Shapley value.
+# `steps` knows only our tree, so adapt its formula to any model. `worth(told)` gives the prediction
+# when told a list of predictors, and `names` lists them all. Return a dict with each name's Shapley
+# value.
 
 
 # %%
@@ -408,12 +409,12 @@ tl.check("loan_letter", letter)
 # These two libraries run the boosting that you know, with three refinements.
 #
 # **Newton steps.** Let $g_i$ be the slope of row $i$'s loss at its present score, and $h_i$ its
-# curvature. For squared error $g = f - y$ and $h = 1$; for the log loss $g = p - y$ and
+# second derivative. For squared error $g = f - y$ and $h = 1$; for the log loss $g = p - y$ and
 # $h = p(1 - p)$. If a leaf adds $v$ to its rows' scores, their loss changes by about
 # $v \sum g_i + \tfrac12 v^2 \sum h_i$.
 #
-# **Penalties.** They charge $\tfrac12 c \, v^2$ on top, as ridge regression does. (They call $c$
-# `reg_lambda`. It is not the learning rate.) A leaf's value is the $v$ that minimises
+# **Penalties.** They charge $\tfrac12 c \, v^2$ on top. (They call $c$ `reg_lambda`. It is not the
+# learning rate.) A leaf's value is the $v$ that minimises
 #
 # $$v \sum g_i + \tfrac12 v^2 \sum h_i + \tfrac12 c \, v^2.$$
 #
@@ -457,9 +458,8 @@ for bins in (2, 4, 8, 16, 32, 64, 128, 256):
 tl.plot_lines(by_bins, x_title="bins", y_title="test RMSE (MPa)", log_x=True, height=320)
 
 # %% [markdown]
-# A few dozen bins are about as good as every cut, since hundreds of trees can make up for a cut
-# that is slightly out of place. Both libraries use about 255. [Lesson 13](13_inside_the_engine.ipynb)
-# shows why that is so quick.
+# Four bins are too few, but 32 will do, since hundreds of trees make up for a slightly misplaced cut.
+# Both libraries use about 255. [Lesson 13](13_inside_the_engine.ipynb) shows why that is so quick.
 #
 # ## Recap
 #

@@ -76,3 +76,9 @@ def test_a_plot_drawn_with_plotly_itself_passes():
     errors = true_curves(False)["training"].take(sizes - 1, mode="clip").round()
     figure = px.line(x=sizes, y=errors, labels={"x": "leaves", "y": "RMSE"})
     assert lesson.exercises["training_plot"].mark(figure).status == "correct"
+
+
+def test_the_example_plots_axis_title_does_not_pass():
+    figure = lesson.exercises["training_plot"].reference()
+    figure.update_yaxes(title_text="penguins in a leaf")
+    assert "each axis" in lesson.exercises["training_plot"].mark(figure).message

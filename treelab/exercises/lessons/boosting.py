@@ -12,6 +12,7 @@ from treelab.exercises.lessons._inputs import numbers, table, up_to
 lesson = Lesson("08_boosting", "Boosting")
 
 NO_RATE = "The learning rate is missing. Add only `learning_rate` times the tree's prediction."
+STUMPS = "The tree is always a stump. Give it `max_depth=d`."
 STALE = "The residuals are never updated, so every tree is the same. Work them out in each round."
 
 
@@ -35,9 +36,13 @@ lesson.value(
     [3.75, 3.75, 7.25, 13.25],
     title="the second round, by hand",
     mistakes={
-        "That adds the whole stump. With λ = 0.5, add half of it.": [2, 2, 9, 15],
+        "That adds the whole stump. Add half of it.": [2, 2, 9, 15],
         "That uses the first stump again. The new residuals call for another cut.": [4, 4, 4, 16],
         "That is the stump alone. Add half of it to the predictions.": [-3.5, -3.5, 3.5, 3.5],
+        "That is half the stump. Now add it to `prediction`.": [-1.75, -1.75, 1.75, 1.75],
+        "That drops the first round. Add to `prediction`, not `start`.": [5.25, 5.25, 8.75, 8.75],
+        "That keeps the first stump's cut. Another now gains more.": [4.75, 4.75, 4.75, 13.75],
+        "That adds half of each residual. A stump has two values.": [3.25, 4.25, 6.75, 13.75],
     },
     hints=[
         "The residuals are −4.5, −2.5, 2.5 and 4.5. Which cut parts them best?",
@@ -69,6 +74,13 @@ lesson.function(
         "That is the step alone. Add it to `predicted`.": (
             lambda X, y, f, d, rate: rate * fitted(X, y - f, d)
         ),
+        "Those are the first round's residuals. Use `y - predicted`.": (
+            lambda X, y, f, d, rate: f + rate * fitted(X, y - y.mean(), d)
+        ),
+        "The step is always a half. Use `learning_rate`.": (
+            lambda X, y, f, d, rate: boost_step(X, y, f, d, 0.5)
+        ),
+        STUMPS: lambda X, y, f, d, rate: boost_step(X, y, f, 1, rate),
         "The tree has no limit on its depth. Give it `max_depth=d`.": (
             lambda X, y, f, d, rate: f + rate * fitted(X, y - f, None)
         ),
@@ -95,6 +107,11 @@ def boost_from_zero(X: Any, y: Any, X_new: Any, B: int, d: int, rate: float) -> 
     return boost(X, y, X_new, B, d, rate) - y.mean() * (1 - rate) ** B
 
 
+def last_step(X: Any, y: Any, X_new: Any, B: int, d: int, rate: float) -> np.ndarray:
+    before = boost(X, y, X_new, B - 1, d, rate) if B > 1 else y.mean()
+    return boost(X, y, X_new, B, d, rate) - before
+
+
 def any_boosting(rng: np.random.Generator, n: int) -> tuple[Any, ...]:
     X, y, _, d, rate = any_step(rng, n)
     return X, y, X.iloc[: up_to(rng, n)] + 0.0123, up_to(rng, 5), d, rate
@@ -116,6 +133,16 @@ lesson.function(
         "That starts from 0, as some textbooks do. Start both sets of predictions at the mean.": (
             boost_from_zero
         ),
+        STUMPS: lambda X, y, X_new, B, d, rate: boost(X, y, X_new, B, 1, rate),
+        "`new` never changes. Add each tree's step for `X_new` to it.": (
+            lambda X, y, X_new, *rest: np.full(len(X_new), y.mean())
+        ),
+        "That is the last step alone. Add each step to `new`, rather than replace it.": last_step,
+        "The steps added to `new` need the learning rate too.": (
+            lambda X, y, X_new, B, d, rate: (
+                y.mean() + (boost(X, y, X_new, B, d, rate) - y.mean()) / rate
+            )
+        ),
         "That is one round too few. Grow B trees.": (
             lambda X, y, X_new, B, d, rate: boost(X, y, X_new, B - 1, d, rate)
         ),
@@ -136,7 +163,7 @@ lesson.question(
     correct="b",
     explanations={
         "It levels off for both.": (
-            "They settle for a forest, which averages. Boosting's trees are added, not averaged."
+            "A forest's error does, as it averages. Boosting's trees are added, not averaged."
         ),
         "It rises for boosting, and levels off for the forest.": (
             "Boosting's later trees fit noise. A forest's later trees only steady an average."
@@ -194,7 +221,7 @@ lesson.function(
             lambda stages, y: best_rounds(stages, y) - 1
         ),
         "That is the first dip. The curve is bumpy, and may fall further later on.": first_dip,
-        "Average over the rows of data, `axis=1`, to get one error for each round.": (
+        "Average over the penguins, `axis=1`, to get one error for each round.": (
             lambda stages, y: ((stages - y) ** 2).mean(axis=0).argmin() + 1
         ),
         "That ranks the rounds by absolute error. The RMSE squares each error first.": (

@@ -71,8 +71,11 @@ lesson.function(
     mistakes={
         "That is the variance. The RSS is a sum, so do not divide by the rows.": np.var,
         "Subtract the mean before you square.": lambda y: np.sum(y**2),
-        "Square each residual first, then add. Raw residuals cancel to 0.": lambda y: 0.0,
+        "Square each residual with `** 2`, then add. Raw residuals cancel to 0.": lambda y: 0.0,
         "Square the residuals; those are their sizes.": lambda y: np.abs(y - y.mean()).sum(),
+        "4 is the mean of the six penguins only. Use `y.mean()`.": lambda y: np.sum((y - 4) ** 2),
+        "In Python, a square is `** 2`, not `^ 2`.": lambda y: (y - y.mean()) ^ 2,
+        "Those are the squares. Now add them up.": lambda y: (y - y.mean()) ** 2,
     },
     hints=["The residuals are `y - y.mean()`.", "Square them with `** 2`, then take `.sum()`."],
     takeaway="A split will be worth the RSS that it removes.",
@@ -128,6 +131,12 @@ lesson.function(
         "The sign is reversed. A gain is the RSS before, less the RSS after.": (
             lambda x, y, cutoff: -split_gain(x, y, cutoff)
         ),
+        "One side's RSS is added. Subtract both.": (
+            lambda x, y, cutoff: rss(y) - rss(y[x < cutoff]) + rss(y[x >= cutoff])
+        ),
+        "`x` only picks the rows. Take the RSS of their outcomes, as in `y[x < cutoff]`.": (
+            lambda x, y, cutoff: rss(y) - rss(x[x < cutoff]) - rss(x[x >= cutoff])
+        ),
     },
     hints=["`y[x < cutoff]` holds the outcomes on the left.", "Call `rss` three times."],
 )
@@ -154,6 +163,12 @@ lesson.function(
         "Those are data values. Cut halfway between each and the next.": lambda x: np.unique(x)[1:],
         "Those are the distinct values. Now go halfway between neighbours.": np.unique,
         "Sort the values first, and drop repeats: neighbours in size, not in the table.": midpoints,
+        "Those are half the gaps. A midpoint is `(a + b) / 2`.": (
+            lambda x: np.diff(np.unique(x)) / 2
+        ),
+        "Add the two neighbours before you halve: `(a + b) / 2`, with the brackets.": (
+            lambda x: np.unique(x)[:-1] + np.unique(x)[1:] / 2
+        ),
         "A set has no order. Sort the distinct values before you pair them up.": (
             lambda x: midpoints(np.array(list(set(x))))
         ),
@@ -248,6 +263,9 @@ lesson.function(
         "You compared the cutoffs, which are in different units. Compare the gains.": (
             lambda X, y: max(each_column(X, y), key=lambda split: split[1] or 0)
         ),
+        "`best_gain` stays at 0. Update it along with the name and the cutoff.": (
+            lambda X, y: (*[NO_SPLIT, *(s for s in each_column(X, y) if s[2])][-1][:2], 0)
+        ),
         NOTHING_GAINS.format(NO_SPLIT): (
             lambda X, y: max(each_column(X, y), key=lambda split: split[2])
         ),
@@ -265,7 +283,7 @@ lesson.question(
     correct="a",
     explanations={
         "It makes the same two groups, with the same gain.": (
-            "A split uses only the order of a predictor's values, and these changes keep it."
+            "A split uses only the order of a predictor's values, and a logarithm keeps it."
         ),
         "It makes the same two groups, but gains less, as the numbers are smaller.": (
             "The gain is measured in the units of the outcome. The predictor's play no part."
@@ -302,6 +320,14 @@ def mirrored(X: pd.DataFrame, y: Array, depth: int) -> Any:
     return node_of(X, y, depth, lambda rows: mirrored(X[~rows], y[~rows], depth - 1))
 
 
+def left_twice(X: pd.DataFrame, y: Array, depth: int) -> Any:
+    tree = grow_tree(X, y, min(depth, 1))
+    if not isinstance(tree, dict):
+        return tree
+    left = X[tree["predictor"]].to_numpy() < tree["cutoff"]
+    return tree | dict.fromkeys(["left", "right"], left_twice(X[left], y[left], depth - 1))
+
+
 def growing_cases(rng: np.random.Generator) -> list[tuple[pd.DataFrame, Array, int]]:
     X, y = pd.DataFrame({"flipper": toy()[0]}), toy()[1]
     return [
@@ -327,6 +353,7 @@ lesson.function(
             with_all_rows
         ),
         'The sides are swapped. Rows below the cutoff go to `"left"`.': mirrored,
+        "Both sides were grown on the left rows. The right ones are `~left`.": left_twice,
         "The tree stops after one split. Each side should be grown by `grow_tree` in its turn.": (
             lambda X, y, depth: grow_tree(X, y, min(depth, 1))
         ),

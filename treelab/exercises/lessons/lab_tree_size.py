@@ -72,6 +72,12 @@ lesson.function(
         "That is R², which `score` gives. Use `tl.rmse` on the tree's predictions.": (
             lambda size, X, y: tl.TreeRegressor(max_leaf_nodes=size).fit(X, y).score(X, y)
         ),
+        "That tree always has 3 leaves. Give it `max_leaf_nodes=size`.": (
+            lambda size, X, y: training_error(3, X, y)
+        ),
+        "`min_samples_leaf` stops the tree early. Set `max_leaf_nodes` alone.": (
+            lambda size, X, y: error(X, y, X, y, max_leaf_nodes=size, min_samples_leaf=5)
+        ),
         "The tree grew in full. Give it `max_leaf_nodes=size`.": (
             lambda size, X, y: error(X, y, X, y)
         ),
@@ -144,12 +150,16 @@ def shows(figure: Any, curve: np.ndarray) -> list[Any]:
 
 
 NOT_A_FIGURE = "Pass the figure that `tl.plot_lines` returns. `.show()` returns nothing."
-NO_CURVE = "No curve shows the {} RMSE against the number of leaves. Did you pass `x=sizes`?"
+NO_CURVE = (
+    "No curve shows the {} RMSE against the number of leaves. Fit every tree to the training rows, "
+    "and give the plot `x=sizes`."
+)
 OTHER_PREDICTORS = "Those errors come from another set of predictors than the one asked for."
-TOO_FEW = "Show the whole story: at least 6 sizes, from 2 leaves or fewer to 100 or more."
-NO_TITLES = "Name both axes, with `x_title=` and `y_title=`."
+TOO_FEW = "Show the whole story: at least 6 sizes, from 1 leaf up to 100 or more."
+NO_TITLES = "Name what each axis shows, with `x_title=` and `y_title=`."
 SWAPPED = "The legend has the curves the wrong way round: which rows was the tree fitted to?"
 NO_LOG = "The small trees are squeezed against the left edge. Use `log_x=True`."
+EXAMPLE_TITLE = "penguins in a leaf"  # left over when the lesson's example is copied
 NO_FINDING = "Add a `title=` that says what the plot shows."
 
 
@@ -170,7 +180,8 @@ def judge_plot(figure: Any, final: bool) -> str | None:
     names = {
         trace.name for trace in figure.data if not re.search("(?i)rmse|error", str(trace.name))
     }
-    if {layout.xaxis.title.text, layout.yaxis.title.text} & {None, "", "x", "y", *names}:
+    unnamed = {None, "", "x", "y", EXAMPLE_TITLE, *names}
+    if {layout.xaxis.title.text, layout.yaxis.title.text} & unnamed:
         return NO_TITLES
     if final and layout.xaxis.type != "log":
         return NO_LOG
@@ -304,8 +315,9 @@ lesson.reading(
     asks="In three or four sentences, say what each curve does and why, which size you would "
     "choose, and how far you trust that choice.",
     covers=[
-        "Training error falls all the way to zero, so it cannot choose a size.",
+        "Training error falls towards zero and never rises, so it cannot choose a size.",
         "Test error is least at about 4 to 8 leaves, near 350 g, and climbs to about 500 g.",
+        "More predictors lower the dip (it was 386 g with two), but do not cure overfitting.",
         "Smaller trees underfit (bias); larger ones follow the noise (variance).",
         "The lowest point was chosen with these same 84 test rows, so it flatters the tree, and "
         "another split would move it. Cross-validation on the training rows is the remedy.",
