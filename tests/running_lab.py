@@ -28,16 +28,23 @@ class Lab:
         with self.open(path, body) as response:
             return json.load(response)
 
-    def run(self, lesson, code):
-        """What `code` prints in the kernel that a lesson asks for."""
+    def connect(self, lesson):
+        """A socket to the kernel that a lesson asks for."""
         name = self.json(f"api/contents/{lesson}")["content"]["metadata"]["kernelspec"]["name"]
         session = {"path": lesson, "type": "notebook", "kernel": {"name": name}}
         kernel = self.json("api/sessions", session)["kernel"]["id"]
-        url = f"ws{self.info['url'][4:]}api/kernels/{kernel}/channels?token={self.info['token']}"
+        url = f"ws{self.info['url'][4:]}api/kernels/{kernel}/channels"
+        signed = {"Authorization": f"token {self.info['token']}"}
+        return create_connection(
+            url, PATIENCE, header=signed, http_no_proxy=["127.0.0.1"], skip_utf8_validation=True
+        )
+
+    def run(self, lesson, code):
+        """What `code` prints in a lesson's kernel."""
         header = {"msg_id": uuid.uuid4().hex, "msg_type": "execute_request", "version": "5.3"}
         request = {"header": header, "parent_header": {}, "metadata": {}, "channel": "shell"}
         printed = ""
-        with closing(create_connection(url, PATIENCE, http_no_proxy=["127.0.0.1"])) as socket:
+        with closing(self.connect(lesson)) as socket:
             socket.send(json.dumps(request | {"content": {"code": code, "silent": False}}))
             while True:
                 message = json.loads(socket.recv())
