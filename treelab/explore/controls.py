@@ -36,14 +36,12 @@ class StepSlider(_Listed, widgets.SelectionSlider):
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "value" and isinstance(value, int | float) and (numbers := self._numbers()):
             steps = [step for _, step in self.options]
-            if (
-                value not in steps
-                and (value := min(max(value, numbers[0]), numbers[-1])) not in steps
-            ):
+            value = value if value in steps else min(max(value, numbers[0]), numbers[-1])
+            if value not in steps:
                 place = steps.index(min(step for step in numbers if step > value))
-                with self.hold_sync():  # New options move the handle, which must not be seen.
-                    self.options = (*self.options[:place], *_named([value]), *self.options[place:])
-                    self.index = place
+                # Sent in one message, these two would leave the browser's track a step too short.
+                self.options = (*self.options[:place], *_named([value]), *self.options[place:])
+                self.index = place
         super().__setattr__(name, value)
 
     def type(self, text: str) -> None:
