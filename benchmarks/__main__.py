@@ -7,7 +7,8 @@ from importlib import import_module
 from importlib.metadata import version
 
 TABLES = {
-    "targets": "standings",
+    "fits": "standings",
+    "uses": "standings",
     "others": "standings",
     "growth": "growth",
     "controls": "controls",

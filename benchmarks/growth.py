@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import treelab as tl
-from benchmarks.report import in_fresh_process, ms, print_table, seconds
+from benchmarks.report import fresh_process, ms, print_table, seconds
 from benchmarks.tasks import friedman
 
 FITS = [
@@ -26,6 +26,11 @@ def measure(model: Any, rows: int) -> list[str]:
     return [f"`{model}`", f"{rows:,}", ms(duration), *(f"{b / 1e6:,.0f} MB" for b in (peak, kept))]
 
 
+def measure_afresh(fit: tuple[Any, int]) -> list[str]:
+    with fresh_process() as process:
+        return process.submit(measure, *fit).result()
+
+
 def growth() -> None:
     header = ["Model", "Rows", "Time", "Peak memory", "Kept in the model"]
-    print_table("Growth", header, (in_fresh_process(measure, *fit) for fit in FITS))
+    print_table("Growth", header, map(measure_afresh, FITS))

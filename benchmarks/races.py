@@ -1,14 +1,13 @@
 """The same work for treelab and for its peers, with the same settings and one thread each."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 import lightgbm
 import numpy as np
 import xgboost
-from sklearn import ensemble, inspection, model_selection, tree
+from sklearn import ensemble, inspection, linear_model, model_selection, tree
 
 import treelab as tl
 from benchmarks import tasks
@@ -23,14 +22,6 @@ class Entry(NamedTuple):
 
 Entries = dict[str, Entry]
 Models = dict[str, Any]
-
-
-@dataclass
-class Race:
-    name: str
-    entries: Callable[[], Entries]
-    target: float = 0.5  # how many times faster than scikit-learn
-    share_of_lightgbm: float | None = None  # how much of its speed, if that is a target too
 
 
 def single_trees(task: Task) -> Models:
@@ -60,6 +51,11 @@ def boosters(task: Task, trees: int, depth: int = 3) -> Models:
         "LightGBM": getattr(lightgbm, f"LGBM{kind}")(**unpenalised, **exact),
         "xgboost": getattr(xgboost, f"XGB{kind}")(**unpenalised),
     }
+
+
+def lines(task: Task) -> Models:
+    peer = linear_model.LogisticRegression(max_iter=1000)
+    return {"treelab": tl.LinearClassifier(), "scikit-learn": peer}
 
 
 def each(make_task: Callable[[], Task], models: Callable[..., Models], **settings: Any) -> Any:
@@ -161,45 +157,40 @@ long, longer = partial(tasks.friedman, 20_000), partial(tasks.friedman, 200_000)
 gappy, ten_classes = partial(long, missing=0.1), partial(tasks.friedman, 5_000, classes=10)
 many_classes = partial(tasks.friedman, 5_000, classes=100)
 very_wide, sparse = partial(tasks.wide, 100, 4_000), partial(tasks.wide, 3_000, 500, ones=0.02)
+fifty_classes = partial(tasks.friedman, 5_000, classes=50)
 
-TARGETS = [
-    Race("Forest, 500 trees, penguin species", fitting(species, forests, trees=500), 10),
-    Race("Bagging, 500 trees, penguin mass", fitting(mass, forests, trees=500, share=1.0), 5),
-    Race("Boosting, 1,000 stumps, penguin mass", fitting(mass, boosters, trees=1000, depth=1), 10),
-    Race("Boosting, 1,000 trees of depth 3, penguin mass", fitting(mass, boosters, trees=1000), 5),
-    Race("Boosting, 500 rounds, penguin species", fitting(species, boosters, trees=500), 8),
-    Race("The lecture's tuning, 10 folds", lecture_tuning, 4),
-    Race(
-        "Partial dependence, 30 x 30, 100 trees", using(dependence, mass, forests, trees=100), 200
-    ),
-    Race("One full tree, 200,000 x 10", fitting(longer, single_trees), 2),
-    Race("Forest, 30 trees, 20,000 x 10", fitting(long, forests, trees=30), 2),
-    Race("Boosting, 100 trees, 20,000 x 10", fitting(long, boosters, trees=100), 20, 0.5),
-    Race("Predict 300 species, 500 trees", using(predict(300), species, forests, trees=500), 2),
-    Race("Predict 300 masses, 500 trees", using(predict(300), mass, forests, trees=500), 2),
-    Race("Predict 10,000 species", using(predict(10_000), species, forests, trees=500), 1),
-    Race("Predict 10,000 masses", using(predict(10_000), mass, forests, trees=500), 1),
-]
+FITS = {
+    "Forest, 500 trees, penguin species": fitting(species, forests, trees=500),
+    "Bagging, 500 trees, penguin mass": fitting(mass, forests, trees=500, share=1.0),
+    "Boosting, 1,000 stumps, penguin mass": fitting(mass, boosters, trees=1000, depth=1),
+    "Boosting, 1,000 trees of depth 3, penguin mass": fitting(mass, boosters, trees=1000),
+    "Boosting, 500 rounds, penguin species": fitting(species, boosters, trees=500),
+    "The lecture's tuning, 10 folds": lecture_tuning,
+    "One full tree, 200,000 x 10": fitting(longer, single_trees),
+    "Forest, 30 trees, 20,000 x 10": fitting(long, forests, trees=30),
+    "Boosting, 100 trees, 20,000 x 10": fitting(long, boosters, trees=100),
+}
 
-OTHERS = [
-    Race("One full tree, penguin mass", fitting(mass, single_trees)),
-    Race("One full tree, spam", fitting(spam, single_trees)),
-    Race("Forest, 100 trees, spam", fitting(spam, forests, trees=100)),
-    Race("Boosting, 100 trees, spam", fitting(spam, boosters, trees=100)),
-    Race("Forest, 100 trees, concrete", fitting(tasks.concrete, forests, trees=100)),
-    Race("Boosting, 500 trees, concrete", fitting(tasks.concrete, boosters, trees=500)),
-    Race("Forest, 50 trees, bikeshare", fitting(bikeshare, forests, trees=50)),
-    Race("Boosting, 300 trees, bikeshare", fitting(bikeshare, boosters, trees=300)),
-    Race("Forest, 30 trees, 20,000 x 10, 10% missing", fitting(gappy, forests, trees=30)),
-    Race("Forest, 30 trees, 5,000 x 10, 10 classes", fitting(ten_classes, forests, trees=30)),
-    Race("Boosting, 20 rounds, 5,000 x 10, 10 classes", fitting(ten_classes, boosters, trees=20)),
-    Race("One full tree, 5,000 x 10, 100 classes", fitting(many_classes, single_trees)),
-    Race("One full tree, 100 x 4,000", fitting(very_wide, single_trees)),
-    Race("One full tree, 3,000 x 500, 2% ones", fitting(sparse, single_trees)),
-    Race(
-        "Forest, 30 trees of 2,000 leaves, 20,000 x 10",
-        fitting(long, forests, trees=30, leaves=2000),
-    ),
-    Race("Grow and prune a 20,000-leaf tree", using(pruning, long, single_trees)),
-    Race("Permutation importance, spam, 50 trees", using(importance, spam, forests, trees=50)),
-]
+USES = {
+    "Predict 300 species, 500 trees": using(predict(300), species, forests, trees=500),
+    "Predict 10,000 masses, 500 trees": using(predict(10_000), mass, forests, trees=500),
+    "Partial dependence, 30 x 30, 100 trees": using(dependence, mass, forests, trees=100),
+    "Permutation importance, spam, 50 trees": using(importance, spam, forests, trees=50),
+    "Grow and prune a 20,000-leaf tree": using(pruning, long, single_trees),
+}
+
+OTHERS = {
+    "One full tree, penguin mass": fitting(mass, single_trees),
+    "Forest, 100 trees, spam": fitting(spam, forests, trees=100),
+    "Boosting, 100 trees, spam": fitting(spam, boosters, trees=100),
+    "Boosting, 500 trees, concrete": fitting(tasks.concrete, boosters, trees=500),
+    "Forest, 50 trees, bikeshare": fitting(bikeshare, forests, trees=50),
+    "Boosting, 300 trees, bikeshare": fitting(bikeshare, boosters, trees=300),
+    "Forest, 30 trees, 20,000 x 10, 10% missing": fitting(gappy, forests, trees=30),
+    "Forest, 30 trees of 2,000 leaves": fitting(long, forests, trees=30, leaves=2000),
+    "Boosting, 20 rounds, 5,000 x 10, 10 classes": fitting(ten_classes, boosters, trees=20),
+    "One full tree, 5,000 x 10, 100 classes": fitting(many_classes, single_trees),
+    "One full tree, 100 x 4,000": fitting(very_wide, single_trees),
+    "One full tree, 3,000 x 500, 2% ones": fitting(sparse, single_trees),
+    "Logistic regression, 5,000 x 10, 50 classes": fitting(fifty_classes, lines),
+}

@@ -1,16 +1,22 @@
 """Timing in fresh processes, and printing tables."""
 
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from multiprocessing import get_context
 from typing import Any
 
 
-def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
+def fresh_process(first_on_path: str = "") -> ProcessPoolExecutor:
     """So that no measurement inherits a warm allocator, or a peak in memory, from another."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
+    return ProcessPoolExecutor(1, get_context("spawn"), _import_treelab, (first_on_path,))
+
+
+def _import_treelab(folder: str) -> None:
+    sys.path.insert(0, folder)
+    import_module("treelab")
 
 
 def seconds(work: Callable[[], object]) -> float:
