@@ -18,7 +18,7 @@ class Frontier:
     seed: Seeds | None = None  # (k,) in trees that draw at random
     count: Floats | None = None  # (m,) how often the bootstrap drew it; None is once
     weight: Floats | None = None  # (m,) its sample weight; None is 1
-    origin: Any = ...  # the index of these rows among those of the roots, for boosting
+    origin: Any = None  # in boosting, the index of these rows among those of the roots
     ranks: Ints | None = None  # (p, m) once looked up, for the children to use again
     memory: dict[Any, Any] | None = None  # see `shortcuts.recall`
 
@@ -43,6 +43,12 @@ class Frontier:
         """Hand each node's value to its rows."""
         return per_node[0] if self.k == 1 else per_node.take(self.node)
 
+    def pick(self, per_column: Ints, column: Ints) -> Ints:
+        """From (columns, m), each row's item in its node's `column`."""
+        if self.k == 1:
+            return per_column[column[0]]
+        return per_column.take(self.spread(column * self.m) + np.arange(self.m))
+
     def without(self, stop: Ints) -> tuple["Frontier", Ints | None]:
         """The nodes whose `stop` is 0, numbered afresh, and where their rows were (None: all)."""
         if not np.count_nonzero(stop):
@@ -52,8 +58,8 @@ class Frontier:
         node = (np.add.accumulate(stays, dtype=np.intp) - 1).take(self.node.take(rows))
         seed = None if self.seed is None else self.seed[stays]
         count, weight = (a if a is None else a.take(rows) for a in (self.count, self.weight))
-        row, origin = self.row.take(rows), rows if self.origin is ... else self.origin.take(rows)
-        return Frontier(row, node, self.tree[stays], seed, count, weight, origin), rows
+        origin = rows if self.origin is ... else None if self.origin is None else self.origin[rows]
+        return Frontier(self.row[rows], node, self.tree[stays], seed, count, weight, origin), rows
 
     def children(self, goes_right: Bools) -> "Frontier":
         """The next frontier. The children of node i are 2i and 2i + 1."""
