@@ -13,29 +13,27 @@ class Frontier:
     """k nodes and their m rows. A row of the table appears once for each tree that holds it."""
 
     row: Ints  # (m,) its place in the table
-    node: Ints  # (m,)
-    tree: Ints  # (k,)
+    node: Ints  # (m,) which of the k it is in
+    tree: Ints  # (k,) which tree it is in
     seed: Seeds | None = None  # (k,) in trees that draw at random
-    count: Floats | None = None  # (m,) how often the bootstrap drew it; None is once
+    repeats: Floats | None = None  # (m,) how often the bootstrap drew it; None is once
     weight: Floats | None = None  # (m,) its sample weight; None is 1
-    origin: Any = None  # in boosting, the index of these rows among those of the roots
+    origin: Any = None  # in boosting, these rows' index among those of the roots; `...` is all
     ranks: Ints | None = None  # (p, m) once looked up, for the children to use again
-    memory: dict[Any, Any] | None = None  # see `shortcuts.recall`
+    memory: dict[Any, Any] | None = None  # see `shortcuts.cached`
 
     def __post_init__(self) -> None:
         self.k, self.m = len(self.tree), len(self.row)
-        self.n = self.total(self.count).astype(np.intp, copy=False)
-        self.total_weight = (
-            self.n.astype(float) if self.weight is None else self.total(self.weighted(1))
-        )
+        self.n = self.total(self.repeats).astype(np.intp, copy=False)  # (k,) rows, with repeats
+        self.total_weight = self.n + 0.0 if self.weight is None else self.total(self.weighted(1))
 
     def weighted(self, per_row: Any) -> Floats:
-        per_row = per_row if self.count is None else per_row * self.count
+        per_row = per_row if self.repeats is None else per_row * self.repeats
         return per_row if self.weight is None else per_row * self.weight
 
     def total(self, per_row: Floats | None) -> Floats:
         """Add up within each node or, given None, count its rows."""
-        if self.k == 1 and per_row is not None:
+        if self.k == 1 and per_row is not None:  # four times quicker
             return np.add.reduceat(per_row, self.node[:1])
         return np.bincount(self.node, per_row)
 
@@ -57,13 +55,13 @@ class Frontier:
         rows = stays.take(self.node).nonzero()[0]
         node = (np.add.accumulate(stays, dtype=np.intp) - 1).take(self.node.take(rows))
         seed = None if self.seed is None else self.seed[stays]
-        count, weight = (a if a is None else a.take(rows) for a in (self.count, self.weight))
+        repeats, weight = (a if a is None else a.take(rows) for a in (self.repeats, self.weight))
         origin = rows if self.origin is ... else None if self.origin is None else self.origin[rows]
-        return Frontier(self.row[rows], node, self.tree[stays], seed, count, weight, origin), rows
+        return Frontier(self.row[rows], node, self.tree[stays], seed, repeats, weight, origin), rows
 
     def children(self, goes_right: Bools) -> "Frontier":
         """The next frontier. The children of node i are 2i and 2i + 1."""
         seed = None if self.seed is None else derive(self.seed, np.array([[0], [1]])).T.ravel()
         child = self.node + self.node + goes_right
-        same = self.count, self.weight, self.origin, self.ranks, self.memory
+        same = self.repeats, self.weight, self.origin, self.ranks, self.memory
         return Frontier(self.row, child, self.tree.repeat(2), seed, *same)

@@ -47,8 +47,8 @@ def roots(row_sets: Sequence[Ints], weight: Floats | None, seeds: Seeds | None =
         counts[: len(some), :, i] = 1 if seeds is None else bootstrap(seeds, len(some)).T
     tree, drawn = np.arange(rows[0].size), np.flatnonzero(counts > 0)
     row, node = rows.take(drawn), np.tile(tree, len(rows))[drawn]
-    seed, count = (None, None) if seeds is None else (seeds.repeat(shape[2]), counts.take(drawn))
-    return Frontier(row, node, tree, seed, count, None if weight is None else weight[row])
+    seed, repeats = (None, None) if seeds is None else (seeds.repeat(shape[2]), counts.take(drawn))
+    return Frontier(row, node, tree, seed, repeats, None if weight is None else weight[row])
 
 
 def column_keys(seeds: Seeds, columns: Ints) -> Ints:
@@ -80,7 +80,7 @@ class Draw:
             self.barred[roots.tree, drawn] = False
 
     def best_splits(self, criterion: Criterion, search: Callable[..., Any]) -> Any:
-        """`search(criterion, drawn, order)` on the columns that each node may use."""
+        """`search(criterion, drawn, tie_break)` on the columns that each node may use."""
         frontier, p = criterion.frontier, self.table.n_columns
         if frontier.seed is None:
             return search(criterion, None, None)
@@ -96,7 +96,7 @@ class Draw:
             some = (criterion := criterion.without(~stuck)).frontier
             another = draw_columns(some.seed, p, 1, self.constant(some))
             found, rank[stuck[frontier.node]] = search(criterion, another, None)
-            splits.column[stuck], splits.rank[stuck], splits.share[stuck] = found
+            splits.column[stuck], splits.last_left[stuck], splits.share[stuck] = found
         return splits, rank
 
     def any_varies(self, frontier: Frontier) -> Bools:

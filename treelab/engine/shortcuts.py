@@ -24,17 +24,17 @@ def running_sum(x: Floats, order: Ints | None = None) -> Floats:
 
 
 def sort_rows(frontier: Frontier, ranks: Ints, width: int) -> tuple[Ints, Ints]:
-    """`sort` and `argsort` of the keys `node * width + ranks`, in each column."""
+    """`sort` and `argsort` of keys that rise with `node * width + ranks`, in each column."""
     bits = (frontier.m - 1).bit_length()
-    if (most := frontier.k * width << bits) > 2**63:
+    if (most := frontier.k * width << bits) > 2**61:
         key = frontier.node * width + ranks
         return np.sort(key), key.argsort()
     # `sort` is three times faster than `argsort`, and twice as fast again on 32 bits. So where
     # there is room, each position rides along in the low bits of its key.
     kind = np.uint32 if most <= 2**32 else np.int64
     key = np.left_shift(ranks, bits, dtype=kind, casting="unsafe")
-    key += (frontier.node * (width << bits) + np.arange(frontier.m)).astype(kind, copy=False)
-    key.sort()
+    key += (frontier.node * (width << bits) + np.arange(2**61, 2**61 + frontier.m)).astype(kind)
+    key.view(kind if most <= 2**32 else float).sort()  # with bit 61 set, they read as plain floats
     return key >> bits, np.bitwise_and(key, (1 << bits) - 1, dtype=np.intp)
 
 
@@ -53,7 +53,7 @@ class Histogram:
         self.ranks, self.size = ranks, frontier.k * len(self.rank)
         self.start = np.arange(0, self.size, len(self.rank))
         self.offset, self.cell, self.row = self.start.take(frontier.node), None, None
-        self.ready, count = list[Floats](), frontier.count
+        self.ready, count = list[Floats](), frontier.repeats  # `total` hands out what is ready
         if ranks.size > BATCH_CELLS and 0 < np.mean(ranks.ravel()[::97] > 0) < SPARSE:
             column, self.row = np.divmod(at := np.flatnonzero(ranks > 0), frontier.m)
             self.cell = self.offset[self.row] + self.first[column] + ranks.take(at)
@@ -82,7 +82,7 @@ class Histogram:
         return total
 
 
-def recall(frontier: Frontier, function: Callable[..., Any], *arguments: Any) -> Any:
+def cached(frontier: Frontier, function: Callable[..., Any], *arguments: Any) -> Any:
     """`function(*arguments)`. Boosting meets the same frontier and arrays in many rounds."""
     if (memory := frontier.memory) is None:
         return function(*arguments)

@@ -15,7 +15,7 @@ LEFT, RIGHT, NO_SIDES = -1, 1, np.empty((3, 0), np.intp)
 
 
 class Stop(IntEnum):
-    """Why a node is a leaf."""
+    """Why a node is a leaf. Saved models hold these numbers, so add any new one at the end."""
 
     NONE = 0
     PURE = 1
