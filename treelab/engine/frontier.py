@@ -39,7 +39,7 @@ class Frontier:
 
     def spread(self, per_node: Any) -> Any:
         """Hand each node's value to its rows."""
-        return per_node[0] if self.k == 1 else per_node.take(self.node)
+        return per_node[0, ...] if self.k == 1 else per_node.take(self.node)
 
     def pick(self, per_column: Ints, column: Ints) -> Ints:
         """From (columns, m), each row's item in its node's `column`."""

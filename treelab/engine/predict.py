@@ -31,15 +31,14 @@ class Router:
         width = max(int(self.codes.max()), int(code.max(initial=0))) + 1
         named, default = np.flatnonzero(np.bincount(node)), unseen_go_right(trees)
         self.side = np.zeros((len(named) + 2, width), np.int8)
-        self.side[:, NUMBER + 1 :] = np.where([False, True, *default[named]], RIGHT, LEFT)[:, None]
+        self.side[:, NUMBER + 1 :] = np.where(np.r_[0, 1, default[named]], RIGHT, LEFT)[:, None]
         row = default.astype(np.intp)
         row[named] = np.arange(2, len(self.side))
         self.side[row[node], code] = side
         self.first_side = row * width
         if width <= 8:
-            self.decide_in_advance(
-                self.codes, column, ((self.side > 0) @ 2 ** np.arange(width))[row], width
-            )
+            right_codes = (self.side > 0) @ 2 ** np.arange(width)
+            self.decide_in_advance(self.codes, column, right_codes[row], width)
 
     def decide_in_advance(self, codes: Ints, column: Ints, right_codes: Ints, width: int) -> None:
         """A shortcut for few levels, after which a step only compares numbers.

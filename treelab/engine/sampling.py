@@ -5,7 +5,6 @@ the node, column) does not, so tree b is the same whatever else is grown beside 
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,7 +50,7 @@ def roots(row_sets: Sequence[Ints], weight: Floats | None, seeds: Seeds | None =
     return Frontier(row, node, tree, seed, repeats, None if weight is None else weight[row])
 
 
-def column_keys(seeds: Seeds, columns: Ints) -> Ints:
+def column_keys(seeds: Any, columns: Ints) -> Ints:
     """Random numbers of 31 bits. The seeds are well mixed, so one product is enough."""
     return (seeds * COLUMN_SEEDS[columns] >> 33).astype(np.uint32)
 
@@ -87,7 +86,7 @@ class Draw:
         # Bagging draws every column, so that ties fall at random. Many rows are searched sooner
         # a column at a time, with the draw looked at afterwards.
         if not self.how_many and frontier.m >= LONG:
-            return search(criterion, None, partial(column_keys, frontier.seed))
+            return search(criterion, None, lambda column: column_keys(frontier.seed, column))
         barred = None if self.barred is None else self.barred[frontier.tree]
         drawn = draw_columns(frontier.seed, p, self.how_many or p, barred)
         splits, rank = search(criterion, drawn, None)

@@ -53,7 +53,7 @@ class Histogram:
         self.ranks, self.size = ranks, frontier.k * len(self.rank)
         self.start = np.arange(0, self.size, len(self.rank))
         self.offset, self.cell, self.row = self.start.take(frontier.node), None, None
-        self.ready, count = list[Floats](), frontier.repeats  # `total` hands out what is ready
+        self.ready: list[Floats] = []  # totals that `total` has only to hand out
         if ranks.size > BATCH_CELLS and 0 < np.mean(ranks.ravel()[::97] > 0) < SPARSE:
             column, self.row = np.divmod(at := np.flatnonzero(ranks > 0), frontier.m)
             self.cell = self.offset[self.row] + self.first[column] + ranks.take(at)
@@ -62,9 +62,9 @@ class Histogram:
             self.cell += self.offset.repeat(len(ranks))
         else:  # a complex number adds up two things for little more than the price of one
             both = summand.astype(complex)
-            both.imag = 1 if count is None else count
+            both.imag = 1 if frontier.repeats is None else frontier.repeats
             self.ready = [(both := self.total(both)).real, both.imag]
-        self.count = self.total(count, frontier.n).astype(np.intp, copy=False)
+        self.count = self.total(frontier.repeats, frontier.n).astype(np.intp, copy=False)
 
     def total(self, per_row: Any, in_node: Ints | int = 0) -> Floats:
         if self.ready:
