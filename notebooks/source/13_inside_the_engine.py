@@ -21,9 +21,16 @@ import textwrap
 import timeit
 
 import numpy as np
-from IPython.display import Markdown
+from IPython.display import HTML, display
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
 
 import treelab as tl
+from treelab.engine.categories import rank_levels
+from treelab.engine.grow import Grower, StoppingRules
+from treelab.engine.impurity import SquaredError
+from treelab.engine.search import Search
 from treelab.exercises import find
 from treelab.plots import marks, theme
 from treelab.plots.figure import figure
@@ -58,8 +65,8 @@ loop_gains(x, y)
 #
 # ### Question: ten times the rows
 #
-# **Predict.** No two values of a predictor are equal. With ten times as many rows, how many more
-# residuals does `loop_gains` square?
+# **Predict.** No two values of a predictor are equal. With ten times as many rows, how many
+# residuals does `loop_gains` have to square?
 #
 # OPTIONS ten_times_the_rows
 
@@ -117,7 +124,7 @@ draw_sums(residuals, "flipper length (mm)", "mass less its mean (kg)", names=x)
 #
 # ### Exercise: the formula by hand
 #
-# Write the table's last row, for the cutoff 215. Give a list of four numbers: $s$, $n_L$, $n_R$ and
+# Work out the table's row for the cutoff 215. Give a list of four numbers: $s$, $n_L$, $n_R$ and
 # the gain.
 
 # %%
@@ -139,12 +146,13 @@ tl.check("formula_by_hand", row)
 # %%
 def running_gains(y):
     n = len(y)
-    n_left = np.arange(1, n)  # 1, 2, ..., n - 1
+    n_left = np.arange(1, n)  # 1, 2 and so on, up to n - 1
+    n_right = n - n_left
     # BEGIN SOLUTION: s = ...
     s = (y - y.mean()).cumsum()[:-1]
     # END SOLUTION
     # BEGIN SOLUTION: return ...
-    return s**2 * (1 / n_left + 1 / (n - n_left))
+    return s**2 * (1 / n_left + 1 / n_right)
     # END SOLUTION
 
 
@@ -271,19 +279,22 @@ tl.check("binned_gains", binned_gains)
 bikes = tl.datasets.bikeshare()
 hour, riders = bikes["hr"].to_numpy(), bikes["bikers"].to_numpy()
 
-draw_sums(np.bincount(hour, riders - riders.mean()), "hour of the day", "riders less their mean")
+by_hour = np.bincount(hour, riders - riders.mean())
+draw_sums(by_hour / 1000, "hour of the day", "riders (thousands)")
 
 # %% [markdown]
 # Thousands of rows have become 24 bars, and the search needs nothing else but their counts. The sum
-# sinks all night and turns after hour 6, which is where a tree cuts.
+# sinks all night, and is furthest from 0 after hour 6. The gain depends on the counts too, but here
+# that is also the best cut.
 
 # %% tags=["nbval-ignore-output"]
 by_sorting, by_bins = checked(sorted_gains), checked(binned_gains)
-race(running_sum=lambda: by_sorting(hour, riders), histogram=lambda: by_bins(hour, riders))
+race(sorting=lambda: by_sorting(hour, riders), histogram=lambda: by_bins(hour, riders))
 
 # %% [markdown]
 # Expect a smaller win this time. A histogram pays when there are many rows to a bin, and so on a long
-# table, boosting libraries let neighbouring values share one. That is lesson 12's `max_bins`.
+# table, boosting libraries let neighbouring values share one, at the price of a few cutoffs. That is
+# lesson 12's `max_bins`.
 #
 # ## 13.4 Many nodes in one call
 #
@@ -297,12 +308,12 @@ race(running_sum=lambda: by_sorting(hour, riders), histogram=lambda: by_bins(hou
 # %%
 node = np.array([0, 0, 0, 0, 1, 1])
 totals = np.bincount(node, y)
-print("each node's total:            ", totals)
-print("handed back to its every row: ", totals[node])
+print("each node's total:      ", totals)
+print("handed back to its rows:", totals[node])
 
 # %% [markdown]
-# `bincount` goes from rows to nodes, and indexing by `node` goes back from nodes to rows. Most of the
-# engine is made of those two moves.
+# `bincount` goes from rows to nodes, and indexing by `node` goes back from nodes to rows. The engine
+# makes those two moves again and again.
 #
 # ### Exercise: residuals in every node
 #
@@ -404,7 +415,7 @@ tl.check("one_sum_for_all", answer)
 in_season = bikes["bikers"] - bikes.groupby("season")["bikers"].transform("mean")
 end_to_end = in_season.groupby([bikes["season"], bikes["hr"]]).sum()
 
-picture = draw_sums(end_to_end, "cell: 24 × node + hour", "riders less their node's mean")
+picture = draw_sums(end_to_end / 1000, "cell: 24 × node + hour", "riders (thousands)")
 for last_cell in 23, 47, 71:
     picture.add_vline(last_cell + 0.5, line_dash="dot", line_color="grey")
 picture
@@ -415,23 +426,31 @@ picture
 #
 # ## 13.5 The real thing
 #
-# You have now written the heart of the engine. `show` prints the source of the treelab that you are
-# running, under your own. The real code also copes with weights, classes and rounding, so do not try to
-# follow every line. Read it as you would any stranger's code: hunt for the lines that you recognise.
+# You have now written the heart of the engine. `show` prints a function's source, straight from the
+# treelab that you are running, and marks the lines that hold certain words.
 
+
+# %%
+def show(code, *words):
+    """You need not read this one."""
+    source = textwrap.dedent(inspect.getsource(code))
+    lines = enumerate(source.splitlines(), start=1)
+    marked = [number for number, line in lines if any(word in line for word in words)]
+    css = "white-space:pre; overflow-x:auto; font-size:12px; color:black; background:#f8f8f8"
+    css += "; margin:0; padding:8px"
+    style = HtmlFormatter(noclasses=True, hl_lines=marked, prestyles=css)
+    owner = "Your" if code.__module__ == "__main__" else "The engine's"
+    heading = f"<b>{owner} <code>{code.__qualname__}</code></b>"
+    display(HTML(heading + highlight(source, PythonLexer(), style)))
+
+
+# %% [markdown]
+# The real code also copes with weights, classes and rounding, so do not try to follow every line. Read
+# it as you would any stranger's code: start from the lines that you recognise.
 
 # %% tags=["nbval-ignore-output"]
-from treelab.engine.grow import Grower, StoppingRules
-from treelab.engine.impurity import SquaredError
-from treelab.engine.search import Search
-
-
-def show(*functions):
-    sources = [textwrap.dedent(inspect.getsource(each)) for each in functions]
-    return Markdown("\n".join(f"```python\n{source}\n```" for source in sources))
-
-
-show(node_residuals, SquaredError)
+show(node_residuals)
+show(SquaredError, "mean =", "spread(mean)", "balance")
 
 # %% [markdown]
 # | Yours | The engine's |
@@ -439,13 +458,14 @@ show(node_residuals, SquaredError)
 # | `np.bincount(node, y)`, from rows to nodes | `frontier.total` |
 # | `means[node]`, from nodes to rows | `frontier.spread` |
 # | `1 / n_left + 1 / n_right` | `balance` |
-# | `s**2 *` that | the last line, with `np.square` |
+# | `s**2` | `np.square` |
 #
 # One thing is new. The engine divides the residuals by the square root of their node's RSS, so each
 # gain comes out as a *share* of that RSS. Next, the search.
 
 # %% tags=["nbval-ignore-output"]
-show(frontier_gains, Search.by_histogram)
+show(frontier_gains)
+show(Search.by_histogram, "count_bins", "running_sum")
 
 # %% [markdown]
 # | Yours | The engine's |
@@ -459,20 +479,20 @@ show(frontier_gains, Search.by_histogram)
 # that rounding never chooses the winner. And here is what became of lesson 1's recursion.
 
 # %% tags=["nbval-ignore-output"]
-show(Grower.grow)
+show(Grower.grow, "before_search", "best_splits", "after_search", "divide")
 
 # %% [markdown]
-# Each turn of the `while` loop is one depth. Find its four steps:
+# Each turn of the `while` loop is one depth. Its four steps are marked:
 #
 # 1. `before_search` stops the nodes that may not split, and `without` drops their rows.
 # 2. `best_splits` searches all the others.
 # 3. `after_search` stops those whose best split is not good enough.
 # 4. `divide` sends each row left or right. The children are the next frontier.
 #
-# Steps 1 and 3 are lesson 1's stopping rules.
+# Steps 1 and 3 are lesson 1's stopping rules. Two are marked, and each tests every node at once.
 
 # %% tags=["nbval-ignore-output"]
-show(StoppingRules)
+show(StoppingRules, "self.max_depth", "self.mindev *")
 
 # %% [markdown]
 # ### Question: a new stopping rule
@@ -495,7 +515,8 @@ tl.check("new_stopping_rule", answer)
 # nodes end to end.
 
 # %% tags=["nbval-ignore-output"]
-show(sorted_gains, Search.by_sorting)
+show(sorted_gains)
+show(Search.by_sorting, "sort_rows", "running_sum")
 
 # %% [markdown]
 # `sort_rows` is your `argsort`, and `running_sum` and `score` are your `running_gains`. Where you
@@ -548,13 +569,12 @@ tl.check("ranks_by_mean", ranks_by_mean)
 
 # %% [markdown]
 # The means differ from node to node, so the engine ranks the levels again in each. Skip the long `else`,
-# which is for classes. Look for the `mean`, and for `np.lexsort`, which sorts every node's levels at
-# once.
+# which is for classes. The marked lines find the means, sort every node's levels at once, and hand the
+# new ranks to the rows.
 
 # %% tags=["nbval-ignore-output"]
-from treelab.engine.categories import rank_levels
-
-show(ranks_by_mean, rank_levels)
+show(ranks_by_mean)
+show(rank_levels, "mean = sums", "np.lexsort", "ranks[")
 
 # %% [markdown]
 # A missing number gets the last rank, so the search tries those rows on the right of every cut. Then it
@@ -576,13 +596,14 @@ print("ranked first:", loop_gains(np.array([0, 0, 1, 2, 3, 4]), y).max().round(2
 # - Only the order of a predictor matters. With ranks, a histogram can take the place of the sort.
 # - A call to numpy has a fixed cost, so the engine searches a whole frontier at once, not a node at a
 #   time.
-# - None of this changes the tree. Keep the slow, obvious version, and test the quick one against it.
+# - None of the three steps changes a gain. Keep the slow, obvious version, and test the quick one
+#   against it.
 
 # %%
 tl.progress()
 
 # %% [markdown]
 # That is the end of the workbook. To read on in the engine, start with
-# `show(tl.engine)`, which says what order to take its files in.
+# `print(tl.engine.__doc__)`, which says what order to take its files in.
 #
 # *Data: bike sharing (Hadi Fanaee-T, CC BY 4.0).*

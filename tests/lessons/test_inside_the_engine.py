@@ -1,6 +1,7 @@
 """What lesson 13 says about its results, and about the source that it shows."""
 
 import inspect
+import re
 
 import numpy as np
 import pandas as pd
@@ -78,20 +79,27 @@ def test_the_unmeasured_penguin_goes_left(notebook):
     assert stump.predict(X).tolist() == [3.25] * 4 + [5.5] * 2
 
 
+def test_every_word_to_be_marked_is_in_the_source(notebook):
+    calls = re.findall(r"^show\((.*,.*)\)$", lessons.read_source(LESSON), re.MULTILINE)
+    assert calls
+    for call in calls:
+        code, *words = eval(call, dict(notebook))
+        assert [word for word in words if word not in inspect.getsource(code)] == [], call
+
+
 @pytest.mark.parametrize(
     ("shown", "names"),
     [
-        ("SquaredError", "frontier.total frontier.spread balance np.square"),
-        ("Search.by_histogram", "count_bins summands histogram.total running_sum score TIE"),
-        ("Grower.grow", "while before_search without best_splits after_search divide"),
-        ("StoppingRules", "before_search after_search max_depth mindev frontier.n"),
-        ("Search.by_sorting", "sort_rows running_sum score"),
-        ("rank_levels", "else mean np.lexsort"),
+        ("SquaredError", "frontier.total frontier.spread np.square"),
+        ("Search.by_histogram", "summands histogram.total score TIE"),
+        ("Grower.grow", "while without"),
+        ("StoppingRules", "frontier.n"),
+        ("Search.by_sorting", "score"),
     ],
 )
-def test_the_names_that_students_hunt_for_are_in_the_source(notebook, shown, names):
+def test_the_other_names_in_the_text_are_in_the_source(notebook, shown, names):
     source = inspect.getsource(eval(shown, dict(notebook)))
-    assert [name for name in names.split() if name not in source] == [], "reword lesson 13"
+    assert [name for name in names.split() if name not in source] == []
 
 
 def test_timings_and_source_are_left_out_of_the_compared_outputs():

@@ -15,6 +15,8 @@ lesson = Lesson("13_inside_the_engine", "Inside the engine")
 Array = np.ndarray
 ROUNDING = 1e-6  # a gain of 0, found as a difference of large sums of squares, is not quite 0
 NOT_CENTRED = "Sum the residuals, not the outcomes: take the mean off `y` first."
+TOY_RESIDUALS = np.array([-1.0, -1, -1, 0, 1, 2])
+NOT_ITS_OWN = "`residuals` belongs to the toy penguins. Work them out afresh, from this `y`."
 NOT_RUNNING = "`s` is the total of everything left of the cut. Take a running sum, with `cumsum`."
 
 lesson.question(
@@ -44,11 +46,12 @@ lesson.value(
         "`s` is the sum on the left. The 2 is the sum on the right.": [2, 5, 1, 4.8],
         "The 1 is the fifth residual alone. `s` is the sum of all five.": [1, 5, 1, 1.2],
         "Five penguins are under 215, and those go left.": [-2, 1, 5, 4.8],
+        "The gain is right. Give `s` itself first, not its square.": [4, 5, 1, 4.8],
         "Square `s` before you multiply.": [-2, 5, 1, -2.4],
         "The square of −2 is 4. In Python, write `(-2) ** 2`.": [-2, 5, 1, -4.8],
     },
     hints=["Five penguins are left of 215.", "`s` is the fifth number of the running sum."],
-    takeaway="That is the last of the loop's four gains.",
+    takeaway="It matches the last of the loop's four gains.",
 )
 
 
@@ -81,6 +84,7 @@ lesson.function(
     tolerance=ROUNDING,
     mistakes={
         NOT_CENTRED: from_sums(left_sums),
+        NOT_ITS_OWN: from_sums(lambda y: left_sums(TOY_RESIDUALS)),
         NOT_RUNNING: from_sums(lambda y: (y - y.mean())[:-1]),
         "There are n running sums but only n − 1 cuts. Drop the last sum, with `[:-1]`.": (
             from_sums(lambda y: (y - y.mean()).cumsum())
@@ -95,11 +99,15 @@ lesson.function(
         "That is what the left side gains. Add the right side's part.": (
             by_formula(lambda s, left, n: s**2 / left)
         ),
-        "The right side has `n - n_left` rows, not `n`.": (
-            by_formula(lambda s, left, n: s**2 * (1 / left + 1 / n))
+        "`1 / n_left + 1 / n_right` is not `1 / (n_left + n_right)`. Keep both fractions.": (
+            by_formula(lambda s, left, n: s**2 / n)
         ),
-        "Put brackets round `n - n_left`, to divide by all of it.": (
-            by_formula(lambda s, left, n: s**2 * (1 / left + 1 / n - left))
+        "In Python a square is `s**2`, not `s^2`.": by_formula(lambda s, left, n: s ^ 2),
+        "`sum` gives one total, and `cumsum` the total so far at every row.": (
+            from_sums(lambda y: (y - y.mean()).sum())
+        ),
+        "Take off the mean of all the rows. Drop the last item only after the `cumsum`.": (
+            from_sums(lambda y: (y[:-1] - y[:-1].mean()).cumsum())
         ),
         "Put brackets round the two fractions, so that `s**2` multiplies both.": (
             by_formula(lambda s, left, n: s**2 / left + 1 / (n - left))
@@ -107,7 +115,7 @@ lesson.function(
     },
     hints=[
         "The residuals are `y - y.mean()`. Take their `.cumsum()`, and drop its last item.",
-        "The right side has `n - n_left` rows. Now copy the formula.",
+        "Copy the formula as it stands. `s`, `n_left` and `n_right` have an item for each cut.",
     ],
     takeaway="Every cut is scored, and no RSS was worked out.",
 )
@@ -141,6 +149,12 @@ lesson.function(
     mistakes={
         "No cutoff can part equal values. Keep a gain only where the next `x` is greater.": (
             lambda x, y: running_gains(y[x.argsort()])
+        ),
+        "`order` is only a list of positions. Use it: `x[order]` and `y[order]` are sorted.": (
+            lambda x, y: running_gains(y)[rises(x)]
+        ),
+        "The gains come from the outcomes. Pass `running_gains` the sorted `y`, not `x`.": (
+            lambda x, y: sorted_gains(x, x)
         ),
         "The outcomes must move with their rows: use `y[order]`.": (
             lambda x, y: running_gains(y)[rises(np.sort(x))]
@@ -190,6 +204,7 @@ lesson.function(
     tolerance=ROUNDING,
     mistakes={
         NOT_CENTRED: lambda rank, y: from_bins(rank, np.bincount(rank, y)),
+        NOT_ITS_OWN: lambda rank, y: from_bins(rank, np.bincount(rank, TOY_RESIDUALS)),
         NOT_RUNNING: lambda rank, y: gain(
             np.bincount(rank, y - y.mean())[:-1], left_sums(np.bincount(rank)), len(y)
         ),
@@ -198,6 +213,18 @@ lesson.function(
         ),
         "`n_left` counts the rows in all the bins so far. It needs a running sum too.": (
             with_counts(lambda counts: counts[:-1])
+        ),
+        "Those are single bins. `n_left` and `s` both need a running sum, with `cumsum`.": (
+            lambda rank, y: gain(
+                np.bincount(rank, y - y.mean())[:-1], np.bincount(rank)[:-1], len(y)
+            )
+        ),
+        "`n_left` is one item too long. Drop its last, with `[:-1]`.": with_counts(np.cumsum),
+        "`s` needs one item for each cut. Sum the totals of the bins, and drop the last sum.": (
+            lambda rank, y: from_bins(rank, np.append(np.bincount(rank, y - y.mean()), 0))
+        ),
+        "`bincount` takes the ranks first, and then what to add up.": (
+            lambda rank, y: np.bincount(y - y.mean(), rank)
         ),
         "A cut after the last bin parts nothing. Drop the last item of both running sums.": (
             lambda rank, y: gain(
@@ -290,6 +317,18 @@ lesson.function(
         ),
         "Each node takes up `bins` cells, so multiply `node` by `bins`, not by `k`.": (
             frontier_search(cell_of=lambda node, rank, bins: node * (node.max() + 1) + rank)
+        ),
+        "The toy had five bins, but this input does not. Multiply `node` by `bins`.": (
+            frontier_search(cell_of=lambda node, rank, bins: node * 5 + rank)
+        ),
+        "It is `node` that is multiplied by `bins`. The rank is added on.": (
+            frontier_search(cell_of=lambda node, rank, bins: rank * bins + node)
+        ),
+        "`totals` is still one long line. Reshape it, as for `counts`.": (
+            frontier_search(running=lambda totals: totals.ravel().cumsum(axis=1))
+        ),
+        "This time, keep every running sum: `n_left` has one for each bin.": (
+            frontier_search(running=lambda totals: totals.cumsum(axis=1)[:, :-1])
         ),
         "Add up `node_residuals(node, y)`, not the outcomes themselves.": (
             frontier_search(amounts=lambda node, y: y)
