@@ -450,22 +450,23 @@ def show(code, *words):
 
 # %% tags=["nbval-ignore-output"]
 show(node_residuals)
-show(SquaredError, "mean =", "spread(mean)", "balance")
+show(SquaredError.of, "mean =", "spread(mean)")
+show(SquaredError.unweighted_score, "s *= s", "balance")
 
 # %% [markdown]
 # | Yours | The engine's |
 # | --- | --- |
 # | `np.bincount(node, y)`, from rows to nodes | `frontier.total` |
 # | `means[node]`, from nodes to rows | `frontier.spread` |
+# | `s**2` | `s *= s`, which needs no new array |
 # | `1 / n_left + 1 / n_right` | `balance` |
-# | `s**2` | `np.square` |
 #
 # One thing is new. The engine divides the residuals by the square root of their node's RSS, so each
 # gain comes out as a *share* of that RSS. Next, the search.
 
 # %% tags=["nbval-ignore-output"]
 show(frontier_gains)
-show(Search.by_histogram, "count_bins", "running_sum")
+show(Search.by_histogram, "count_bins", "running_sum", "score")
 
 # %% [markdown]
 # | Yours | The engine's |
@@ -473,7 +474,7 @@ show(Search.by_histogram, "count_bins", "running_sum")
 # | `cell`, `counts`, `n_left` and `n_right` | `count_bins` |
 # | the residuals, and their `totals` | `summands`, and `histogram.total` |
 # | `totals.cumsum(axis=1)` | `running_sum` |
-# | the formula | `score` |
+# | the formula | `score`, which calls `unweighted_score` |
 #
 # The remaining lines pick each node's best cut. Shares within `TIE` of each other count as equal, so
 # that rounding never chooses the winner. And here is what became of lesson 1's recursion.

@@ -90,8 +90,9 @@ def test_every_word_to_be_marked_is_in_the_source(notebook):
 @pytest.mark.parametrize(
     ("shown", "names"),
     [
-        ("SquaredError", "frontier.total frontier.spread np.square"),
-        ("Search.by_histogram", "summands histogram.total score TIE"),
+        ("SquaredError.of", "frontier.total frontier.spread"),
+        ("SquaredError.score", "unweighted_score"),
+        ("Search.by_histogram", "summands histogram.total TIE"),
         ("Grower.grow", "while without"),
         ("StoppingRules", "frontier.n"),
         ("Search.by_sorting", "score"),
