@@ -16,11 +16,11 @@ class Frontier:
     node: Ints  # (m,) which of the k it is in
     tree: Ints  # (k,) which tree it is in
     seed: Seeds | None = None  # (k,) in trees that draw at random
+    memory: dict[Any, Any] | None = None  # see `shortcuts.cached`
     repeats: Floats | None = None  # (m,) how often the bootstrap drew it; None is once
     weight: Floats | None = None  # (m,) its sample weight; None is 1
     origin: Any = None  # in boosting, these rows' index among those of the roots; `...` is all
     ranks: Ints | None = None  # (p, m) once looked up, for the children to use again
-    memory: dict[Any, Any] | None = None  # see `shortcuts.cached`
 
     def __post_init__(self) -> None:
         self.k, self.m = len(self.tree), len(self.row)
@@ -55,13 +55,13 @@ class Frontier:
         rows = stays.take(self.node).nonzero()[0]
         node = (np.add.accumulate(stays, dtype=np.intp) - 1).take(self.node.take(rows))
         seed = None if self.seed is None else self.seed[stays]
-        repeats, weight = (a if a is None else a.take(rows) for a in (self.repeats, self.weight))
-        origin = rows if self.origin is ... else None if self.origin is None else self.origin[rows]
-        return Frontier(self.row[rows], node, self.tree[stays], seed, repeats, weight, origin), rows
+        per_row = self.repeats, self.weight, self.origin
+        kept: Any = (a if a is None else rows if a is ... else a.take(rows) for a in per_row)
+        return Frontier(self.row[rows], node, self.tree[stays], seed, self.memory, *kept), rows
 
     def children(self, goes_right: Bools) -> "Frontier":
         """The next frontier. The children of node i are 2i and 2i + 1."""
         seed = None if self.seed is None else derive(self.seed, np.array([[0], [1]])).T.ravel()
         child = self.node + self.node + goes_right
-        same = self.repeats, self.weight, self.origin, self.ranks, self.memory
+        same = self.memory, self.repeats, self.weight, self.origin, self.ranks
         return Frontier(self.row, child, self.tree.repeat(2), seed, *same)

@@ -47,7 +47,7 @@ def roots(row_sets: Sequence[Ints], weight: Floats | None, seeds: Seeds | None =
     tree, drawn = np.arange(rows[0].size), np.flatnonzero(counts > 0)
     row, node = rows.take(drawn), np.tile(tree, len(rows))[drawn]
     seed, repeats = (None, None) if seeds is None else (seeds.repeat(shape[2]), counts.take(drawn))
-    return Frontier(row, node, tree, seed, repeats, None if weight is None else weight[row])
+    return Frontier(row, node, tree, seed, None, repeats, None if weight is None else weight[row])
 
 
 def column_keys(seeds: Any, columns: Ints) -> Ints:
