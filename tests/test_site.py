@@ -6,6 +6,7 @@ import json
 from itertools import product
 
 import pytest
+from IPython.display import Markdown
 from nbformat.v4 import new_code_cell
 
 import treelab as tl
@@ -91,6 +92,11 @@ def test_markdown_does_not_read_a_formulas_signs():
     html = course.prose("| $a^{*b} |c| d^{*e}$ |\n| --- |\n| $[x](y)$ |")
     assert html.count("<math") == 2 and "<table>" in html
     assert "<em>" not in html and "<a" not in html
+
+
+def test_an_output_takes_its_richest_form_and_text_stays_text():
+    assert "<em>a</em>" in course.output(Markdown("*a*"))
+    assert "<pre>&lt;b&gt;</pre>" in course.output(course.Printed("<b>\n"))
 
 
 def test_a_second_build_removes_the_first_and_nothing_else(tmp_path):

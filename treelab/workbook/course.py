@@ -161,7 +161,8 @@ class Printed(str):
 def output(shown: Any) -> str:
     """A table or text, as a notebook would show it."""
     data, _ = DisplayFormatter().format(shown)
-    html = data.get("text/html") or f"<pre>{escape(data['text/plain'].rstrip())}</pre>"
+    html = data.get("text/html") or prose(data.get("text/markdown", ""))
+    html = html or f"<pre>{escape(data['text/plain'].rstrip())}</pre>"
     return f'<div class="output" tabindex="0">{html}</div>'
 
 
