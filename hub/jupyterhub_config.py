@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+from treelab.workbook.launch import lab_command
+
 c = get_config()  # noqa: F821
 programs = Path(sys.executable).parent  # Under sudo, they are not on the path.
 
@@ -25,10 +27,12 @@ c.Spawner.args = [
     "--MappingKernelManager.transport_encryption=required",
     # Closing a lesson's tab leaves its kernel in memory.
     "--MappingKernelManager.cull_idle_timeout=3600",
-    # These keep JupyterLab off the network.
-    "--LabApp.news_url=None",
-    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    "--LabApp.extension_manager=readonly",
+    # As on a laptop, JupyterLab stays off the network.
+    *(
+        word
+        for word in lab_command(Path())
+        if word.startswith("--LabApp") and "default_url" not in word
+    ),
 ]
 # A class shares the cores, and starts all at once.
 c.Spawner.environment = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
