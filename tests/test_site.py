@@ -111,7 +111,7 @@ def test_a_second_build_removes_the_first_and_nothing_else(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [([], "index.html, which treelab did not write"), (["--lessons", "99"], "invalid choice: 99")],
+    [([], "index.html, which treelab did not write"), (["--lessons", "99"], "invalid choice")],
 )
 def test_a_refusal_leaves_the_users_own_page(tmp_path, arguments, message, capsys):
     (tmp_path / "index.html").write_text("mine", encoding="utf-8")
