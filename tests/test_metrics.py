@@ -217,3 +217,15 @@ def test_confusion_matrix_has_the_truth_down_the_side():
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("form", ["p_{}", "P({})", ".pred_{}", "Probability {}", "{}_proba"])
+def test_a_class_counts_inside_a_columns_name(form):
+    y = ["alive", "alive", "dead", "alive", "dead"]
+    alive = pd.Series([0.9, 0.8, 0.6, 0.4, 0.1], name=form.format("alive"))
+    both = pd.DataFrame({form.format("dead"): 1 - alive, alive.name: alive})
+    assert tl.roc_auc(y, alive) == tl.roc_auc(y, both) == pytest.approx(5 / 6)
+
+
+def test_columns_numbered_by_position_are_not_taken_for_classes():
+    assert tl.roc_auc([1, 2], pd.DataFrame({"p_0": [0.8, 0.3], "p_1": [0.2, 0.7]})) == 1

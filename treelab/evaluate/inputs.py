@@ -1,5 +1,6 @@
 """Match true labels to classes, and to the columns of a table of probabilities."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ from pandas.api.types import infer_dtype
 from treelab.models.checks import bare, check_paired, listed
 from treelab.models.columns import in_order, in_pandas
 from treelab.models.outcomes import as_array, as_labels, as_numbers, check_labels
+
+# What surrounds a class in a column's name, as in p_yes, P(yes), yes_prob or tidymodels' .pred_yes.
+WRAPPING = re.compile(r"^(p|pr|prob[a-z]*|\.pred)[_.( ]+|\)$|[_. ]prob[a-z]*$", re.IGNORECASE)
 
 
 def sorted_labels(labels: np.ndarray) -> pd.Index:
@@ -122,6 +126,9 @@ def _read(y: Any, proba: Any, classes: Any) -> tuple[np.ndarray, np.ndarray, pd.
     place = {bare(str(label)): code for code, label in enumerate(classes)}
     place |= {label: code for code, label in enumerate(classes)}
     named: list[Any] = [None if n is None else place.get(n, place.get(bare(str(n)))) for n in names]
+    unwrapped = [place.get(bare(WRAPPING.sub("", str(n)))) for n in names if n is not None]
+    if None in named and unwrapped and None not in unwrapped:
+        named = unwrapped
     is_numbered = is_frame and isinstance(proba.columns, pd.RangeIndex) and names[0] == 0
     if len(named) > 1 and set(named) == set(range(len(classes))):
         scores = scores[:, np.argsort(named)]
