@@ -116,3 +116,13 @@ def test_labels_must_match_but_a_class_or_a_level_may_be_new():
         tl.permutation_importance(tree, X, y + ".")
     with pytest.raises(ValueError, match="only one class"):
         tl.permutation_importance(tree, X[:9], y[:9])
+
+
+def test_labels_recoded_in_part_are_refused():
+    X = pd.DataFrame({"a": np.arange(60.0)})
+    y = np.arange(60) // 30
+    tree = tl.TreeClassifier().fit(X, y)
+    for score in (tree.score, lambda X, y: tl.permutation_importance(tree, X, y)):
+        with pytest.raises(ValueError, match="y holds 2 where the predictions have 0, 1"):
+            score(X, y + 1)
+    assert tree.score(X, np.arange(60) // 20) == 0.5  # a third class is merely new

@@ -14,7 +14,7 @@ from treelab.evaluate.scoring import metric_for
 from treelab.models import TreeModel, is_classifier
 from treelab.models.columns import as_frame, in_pandas
 from treelab.models.estimator import Estimator
-from treelab.models.outcomes import as_labels, check_labels, is_numeric
+from treelab.models.outcomes import as_labels, check_known, is_numeric
 from treelab.models.parameters import check_values
 from treelab.waiting import progress_bar
 
@@ -85,12 +85,11 @@ def permutation_importance(
 
 def _classes(model: Any, y: Any, metric: Any) -> np.ndarray | None:
     """The model's classes, then any others in `y`, to which it gives no probability."""
-    labels = as_labels(y, "y")[1]
+    codes, labels = as_labels(y, "y")
     if not is_classifier(model) and (is_numeric(labels) or not callable(metric)):
         return None
     known = np.asarray(getattr(model, "classes_", inputs.sorted_labels(labels)))
-    check_labels(labels, known, "y", certain=True)
-    new = labels[~pd.Index(labels).isin(known)]
+    new = check_known(codes, labels, known)
     return np.append(known, new) if len(new) else known
 
 

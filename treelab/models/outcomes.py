@@ -75,13 +75,24 @@ def label_codes(
                 "Pass a classifier's predict(X), or use rmse for a numeric outcome."
             )
     if classes is not None:
-        check_labels(labels, classes, "y", certain=True)
+        check_known(truth, labels, classes)
     else:  # a few rows, or the rows of one class, can all be wrong by chance
         certain = len(labels) > 1 and (len(guessed) > 1 or len(truth) >= SIZEABLE)
         check_labels(labels, guessed, "y", certain)
     both = pd.Index(labels).astype(object).append(pd.Index(guessed).astype(object))
     codes, found = pd.factorize(both.to_numpy())
     return truth, codes[len(labels) :][guesses], found
+
+
+def check_known(codes: np.ndarray, labels: np.ndarray, classes: Any) -> np.ndarray:
+    """The labels that a model does not know. Many rows of those, in place of its own, are refused.
+
+    That is a recoding which keeps some labels, such as 1 and 2 for 0 and 1.
+    """
+    is_new = ~pd.Index(labels).isin(classes)
+    is_recoded = len(labels) == len(classes) and is_new[codes].sum() >= SIZEABLE
+    check_labels(labels[is_new] if is_recoded else labels, classes, "y", certain=True)
+    return labels[is_new]
 
 
 def check_labels(labels: Any, classes: Any, name: str, certain: bool) -> None:
