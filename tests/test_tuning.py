@@ -315,3 +315,10 @@ def test_tuning_does_not_hold_every_tree_at_every_strength():
     every_prediction = 300 * 500 * 150 * 8
     peak = peak_bytes(lambda: tl.tune(bag, {"cp": strengths}, *mixed_table(1, n=300), folds=2))
     assert peak < every_prediction / 2
+
+
+def test_out_of_bag_a_class_of_weight_zero_is_still_scored():
+    X, y = np.repeat([[0.0], [5.0], [10.0]], 20, axis=0), np.repeat(["a", "b", "c"], 20)
+    forest, grid = tl.ForestClassifier(n_estimators=30), {"class_weight": [{"b": 0}, None]}
+    result = tl.tune(forest, grid, X, y, folds="oob", metric="accuracy")
+    assert result.results["mean"].tolist() == pytest.approx([2 / 3, 1])

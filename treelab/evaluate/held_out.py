@@ -133,7 +133,10 @@ def out_of_bag(problem: Problem, candidates: list[Candidate]) -> Iterator[tuple[
         fitted = problem.fit(model, np.arange(len(problem.labels)))
         for i in family:
             first = fitted.first(candidates[i].get("n_estimators", model.n_estimators))
-            yield i, any_model.with_every_class(first.oob_prediction_, fitted, problem.classes)
+            found = first.oob_prediction_
+            if len(unseen := np.flatnonzero(~fitted.fitted_.drawn_from)):  # a class of weight 0
+                found[unseen] = first.fitted_.predict(problem.data.points.take(unseen))
+            yield i, any_model.with_every_class(found, fitted, problem.classes)
 
 
 def _families(
