@@ -344,3 +344,9 @@ def test_a_polars_table_draws_as_a_pandas_one():
         assert repr(plot(pl.DataFrame(TWO.to_dict("list")))) == repr(
             plot(TWO.reset_index(drop=True))
         )
+
+
+def test_class_weights_can_be_plotted_as_a_tuning_axis():
+    X, y = np.arange(40.0)[:, None], np.arange(40) // 30
+    result = tl.tune(tl.TreeClassifier(), {"class_weight": [None, {1: 3}, {1: 9}]}, X, y, folds=2)
+    assert list(result.plot().layout.xaxis.ticktext) == ["None", "{1: 3}", "{1: 9}"]

@@ -106,7 +106,7 @@ def _labels(result: Any, name: str) -> pd.Categorical:
     values = result.results[name]
     for digits in (4, 8, 17):  # as many as it takes to tell them apart
         texts = [value_text(value, digits) for value in values]
-        if len(set(texts)) >= values.nunique(dropna=False):
+        if len(set(texts)) >= len(values.drop_duplicates()):
             break
     order = np.argsort(pd.to_numeric(values, errors="coerce").to_numpy(float), kind="stable")
     return pd.Categorical(texts, pd.unique(np.array(texts)[order]))
