@@ -187,6 +187,8 @@ def test_a_simulated_outcome_is_no_leak():
         "%d.%m.%Y %H:%M",
         "%B %d, %Y",
         "%b-%y",
+        "%d/%b/%Y",
+        "%Y年%m月%d日",
         "%Y-%m",
         "%a, %d %b %Y",
         "%G-W%V",

@@ -26,10 +26,10 @@ from treelab.models.checks import (
 _NAMES = "january|february|march|april|may|june|july|august|september|october|november|december"
 _MONTH = rf"({_NAMES}|(jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?)"
 _DATES = [
-    r"(19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](19|20)\d\d",
+    r"(19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.](19|20)\d\d",
     r"[0-3]?\d/[0-3]?\d/\d\d|[0-3]\d[-.][0-3]\d[-.]\d\d",
     r"(19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])[-/](19|20)\d\d",
-    rf"(\d\d?(st|nd|rd|th)?[- ]?)?{_MONTH}[- ]?(\d\d?(st|nd|rd|th)?,? )?(19|20)?\d\d",
+    rf"(\d\d?(st|nd|rd|th)?[-/ ]?)?{_MONTH}[-/ ]?(\d\d?(st|nd|rd|th)?,? )?(19|20)?\d\d",
     rf"\d\d?[- ]{_MONTH}|(19|20)\d\d[- ]{_MONTH}([- ]\d\d?)?",
 ]
 # What text may stand for, from how many levels that matters, its pattern, and what converts it.
