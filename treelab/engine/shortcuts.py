@@ -15,7 +15,7 @@ SPARSE = 0.25  # the share of ranks above 0, below which it pays to seek them ou
 
 def running_sum(x: Floats, order: Ints | None = None) -> Floats:
     """`x[order].cumsum()`. One sum serves all nodes and columns, as it is back at 0 after each."""
-    if x.size < 1500 and order is None:
+    if x.size < 3000 and order is None:
         return np.add.accumulate(x.ravel()).reshape(x.shape)
     whole = (x * 2.0**52).astype(np.int64)  # whole numbers add up six times faster than floats
     whole = whole if order is None else whole.take(order)
@@ -104,7 +104,7 @@ def merge_into_bins(ordered: Floats, starts_rank: Bools, max_bins: Any) -> None:
         gap = np.diff(ordered[first] / n, prepend=ordered[0] / n)
         claims += [(gap * count**0.5) ** (2 / 3), count / np.minimum(first + count, n - first)]
     for claim in claims:
-        for _ in range(8 if is_auto else 4):  # one value needs one bin, however great its claim
+        for _ in range(4):  # one value needs one bin, however great its claim
             np.minimum(claim, claim.sum() / n_bins, out=claim)
         position += (claim.cumsum() - claim / 2) * n_bins / claim.sum()
     starts_rank[first] = np.diff(np.floor(position), prepend=-1) > 0

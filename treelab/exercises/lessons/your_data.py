@@ -33,7 +33,7 @@ def _hold_out(data: pd.DataFrame, is_test: Any) -> tuple[pd.DataFrame, ...]:
 def any_times(rng: np.random.Generator, n: int) -> tuple[pd.DataFrame, str, int]:
     """Times as whole numbers, decimals or dates, in any order and with repeats."""
     steps = rng.permutation([0, 3 * n, *rng.integers(3 * n, size=n // 2).repeat(2)])
-    times = one_of(rng, [steps, steps / 8, np.datetime64("2024-01-01") + steps])
+    times = one_of(rng, [steps, steps / 8, np.datetime64("2024-01-01") + steps.astype("m8[D]")])
     data = pd.DataFrame({"y": range(len(steps)), "time": times}, filtered_index(rng, len(steps)))
     return data, "time", up_to(rng, len(set(steps)) - 1)
 
